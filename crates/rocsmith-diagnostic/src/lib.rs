@@ -1,0 +1,12 @@
+//! What every other crate tells the user: errors and progress, as plain data.
+//! Drawing them on a terminal is the job of the `rocsmith` command.
+
+mod error;
+mod progress;
+mod source;
+mod suggest;
+
+pub use error::{Context, Error, Kind, Result};
+pub use progress::{Event, Reporter, Silent};
+pub use source::{Place, SourceFile};
+pub use suggest::{closest, did_you_mean, quoted_list};

@@ -1,0 +1,99 @@
+//! Where a command runs: inside a Debian root through bubblewrap, or on the host.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use crate::Process;
+
+/// The folder of a root below which everything is mounted. Fixed paths keep the user's
+/// folders out of what is built.
+const MOUNT_FOLDER: &str = "/build";
+
+const ROOT_ENV: [(&str, &str); 2] = [("PATH", "/usr/sbin:/usr/bin"), ("HOME", "/tmp")];
+const COMMON_ENV: [(&str, &str); 2] = [("LC_ALL", "C.UTF-8"), ("TZ", "UTC")];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    ReadOnly,
+    Writable,
+}
+
+impl Access {
+    fn bind_flag(self) -> &'static str {
+        match self {
+            Access::ReadOnly => "--ro-bind",
+            Access::Writable => "--bind",
+        }
+    }
+}
+
+/// In a root, a command has no network, a clean environment, and sees only what is mounted.
+#[derive(Debug, Clone)]
+pub struct Sandbox {
+    root: Option<(PathBuf, Access)>,
+    mounts: Vec<(Access, PathBuf, PathBuf)>,
+}
+
+impl Sandbox {
+    /// Commands run as they are, with whatever the machine has installed.
+    pub fn host() -> Self {
+        Sandbox { root: None, mounts: Vec::new() }
+    }
+
+    /// `root` needs the empty folders `dev`, `proc`, `tmp` and `build`.
+    pub fn in_root(root: impl Into<PathBuf>, access: Access) -> Self {
+        Sandbox { root: Some((root.into(), access)), mounts: Vec::new() }
+    }
+
+    pub fn root(&self) -> Option<&Path> {
+        self.root.as_ref().map(|(root, _)| root.as_path())
+    }
+
+    /// Makes the absolute path `outside` visible, and returns its path as commands see it:
+    /// `/build/NAME` in a root, and unchanged on the host.
+    pub fn mount(&mut self, name: &str, outside: &Path, access: Access) -> PathBuf {
+        if self.root.is_none() {
+            return outside.into();
+        }
+        let inside = Path::new(MOUNT_FOLDER).join(name);
+        self.mounts.push((access, outside.into(), inside.clone()));
+        inside
+    }
+
+    /// The value that a search path such as `PATH` has for a command in here.
+    pub fn inherited(&self, variable: &str) -> Option<OsString> {
+        match self.root {
+            Some(_) => {
+                ROOT_ENV.iter().find(|(name, _)| *name == variable).map(|(_, value)| value.into())
+            }
+            None => std::env::var_os(variable),
+        }
+    }
+
+    /// The host command that runs `inner` in here.
+    pub fn wrap(&self, mut inner: Process) -> Process {
+        let defaults = if self.root.is_some() { &ROOT_ENV[..] } else { &[] };
+        for (name, value) in defaults.iter().chain(&COMMON_ENV) {
+            inner.env.entry(name.into()).or_insert_with(|| value.into());
+        }
+        let Some((root, access)) = &self.root else { return inner };
+        let mut bwrap = Process::new("bwrap")
+            .args(["--unshare-all", "--unshare-user", "--uid", "0", "--gid", "0"])
+            // Without this, a real root user could mount the root writable again.
+            .args(["--cap-drop", "ALL"])
+            .args(["--hostname", "rocsmith", "--die-with-parent", access.bind_flag()])
+            .arg(root)
+            .args(["/", "--dev", "/dev", "--proc", "/proc", "--perms", "1777", "--tmpfs", "/tmp"])
+            .args(["--tmpfs", MOUNT_FOLDER]);
+        for (access, outside, inside) in &self.mounts {
+            bwrap = bwrap.arg(access.bind_flag()).arg(outside).arg(inside);
+        }
+        bwrap = bwrap.arg("--clearenv");
+        for (name, value) in &inner.env {
+            bwrap = bwrap.arg("--setenv").arg(name).arg(value);
+        }
+        let dir = inner.dir.unwrap_or_else(|| MOUNT_FOLDER.into());
+        bwrap.name = inner.name;
+        bwrap.arg("--chdir").arg(dir).arg("--").arg(inner.program).args(inner.args)
+    }
+}

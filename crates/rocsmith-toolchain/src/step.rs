@@ -1,0 +1,138 @@
+//! One unit of work that the user sees: a label, a progress bar and a log file.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use rocsmith_diagnostic::{Error, Event, Reporter, Result};
+
+use crate::Process;
+use crate::failure::Evidence;
+
+pub struct Step<'a> {
+    label: &'a str,
+    log: fs_err::File,
+    reporter: &'a dyn Reporter,
+}
+
+impl Step<'_> {
+    /// Does `work` as a step, with a new log at `log_path`.
+    pub fn perform<T>(
+        reporter: &dyn Reporter,
+        label: &str,
+        log_path: impl Into<PathBuf>,
+        work: impl FnOnce(&Step<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let log_path = log_path.into();
+        fs_err::create_dir_all(log_path.parent().unwrap_or(Path::new(".")))?;
+        let step = Step { label, log: fs_err::File::create(log_path)?, reporter };
+        let start = Instant::now();
+        reporter.report(Event::Started { step: label });
+        let result = work(&step);
+        reporter.report(Event::Finished {
+            step: label,
+            succeeded: result.is_ok(),
+            took: start.elapsed(),
+        });
+        result.map_err(|error| error.prefixed(label))
+    }
+
+    pub fn reporter(&self) -> &dyn Reporter {
+        self.reporter
+    }
+
+    pub fn advance(&self, done: u64, total: u64) {
+        self.reporter.report(Event::Advanced { step: self.label, done, total });
+    }
+
+    /// Runs a command with all of its output in the log. A failure quotes the real error.
+    pub fn run(&self, process: &Process) -> Result<()> {
+        self.run_watching(process, |line| {
+            if let Some((done, total)) = ninja_progress(line) {
+                self.advance(done, total);
+            }
+        })
+    }
+
+    /// Like [`Self::run`], and shows each line of output to `watch`.
+    pub fn run_watching(&self, process: &Process, mut watch: impl FnMut(&str)) -> Result<()> {
+        self.announce(process)?;
+        let expression = process.expression().stdin_null().stderr_to_stdout();
+        let child = expression.reader().map_err(|cause| process.start_error(&cause))?;
+        let mut evidence = Evidence::default();
+        for line in BufReader::new(&child).split(b'\n') {
+            let line = String::from_utf8_lossy(&line?).into_owned() + "\n";
+            (&self.log).write_all(line.as_bytes())?;
+            watch(line.trim_end());
+            evidence.see(line.trim_end());
+        }
+        match child.try_wait()? {
+            Some(output) if !output.status.success() => {
+                Err(self.failure(process, output.status, evidence))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Runs a command and returns its standard output. Only standard error is logged.
+    pub fn read(&self, process: &Process) -> Result<String> {
+        self.announce(process)?;
+        let expression = process.expression().stdin_null().stdout_capture().stderr_capture();
+        let output = expression.run().map_err(|cause| process.start_error(&cause))?;
+        (&self.log).write_all(&output.stderr)?;
+        if output.status.success() {
+            return Ok(String::from_utf8_lossy(&output.stdout).into());
+        }
+        (&self.log).write_all(&output.stdout)?;
+        let mut evidence = Evidence::default();
+        for stream in [&output.stdout, &output.stderr] {
+            String::from_utf8_lossy(stream).lines().for_each(|line| evidence.see(line));
+        }
+        Err(self.failure(process, output.status, evidence))
+    }
+
+    fn announce(&self, process: &Process) -> Result<()> {
+        let command = process.to_string();
+        self.reporter.report(Event::Command(&command));
+        Ok(writeln!(&self.log, "$ {command}")?)
+    }
+
+    fn failure(
+        &self,
+        process: &Process,
+        status: std::process::ExitStatus,
+        evidence: Evidence,
+    ) -> Error {
+        Error::failed(format!("`{}` failed ({status})", process.name))
+            .detail(evidence.excerpt())
+            .help(format!("the whole log is {}", self.log.path().display()))
+    }
+}
+
+/// Reads `[12/80] Building …`.
+fn ninja_progress(line: &str) -> Option<(u64, u64)> {
+    let (done, total) = line.strip_prefix('[')?.split_once(']')?.0.split_once('/')?;
+    Some((done.parse().ok()?, total.parse().ok()?))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_shows_the_first_error_and_the_log() {
+        let dir = tempfile::tempdir().unwrap();
+        let log = dir.path().join("logs/compile.log");
+        let script = "seq 500; echo 'k.hip:3:1: error: no such type' >&2; seq 1000 1500; exit 3";
+        let error = Step::perform(&rocsmith_diagnostic::Silent, "demo: compile", &log, |step| {
+            step.run(&Process::new("sh").args(["-c", script]))
+        })
+        .unwrap_err()
+        .to_string();
+        assert!(
+            error.starts_with("demo: compile: `sh` failed (exit status: 3)\n  k.hip:3:1: error")
+        );
+        assert!(error.ends_with(&log.display().to_string()) && error.lines().count() < 30);
+        assert!(std::fs::read_to_string(log).unwrap().ends_with("1499\n1500\n"));
+    }
+}
