@@ -1,1 +1,12 @@
+//! The cache on disk. An entry appears whole or not at all, and several runs may share it.
+//! What goes into a key is decided by whoever makes the entry.
 
+mod download;
+mod hash;
+mod inputs;
+mod store;
+pub mod tree;
+
+pub use hash::{hash_bytes, hash_file, sha256_file};
+pub use inputs::{Inputs, Key};
+pub use store::{Area, Guard, Store, write_atomically};

@@ -1,0 +1,176 @@
+//! The `[build]` table.
+
+use std::collections::BTreeMap;
+
+use rocsmith_diagnostic::{Error, Result};
+use serde::Deserialize;
+use toml::{Spanned, Value};
+
+use crate::document::Document;
+use crate::{Located, Placeholder, Template};
+
+#[derive(Debug, Clone)]
+pub struct Build {
+    pub system: BuildSystem,
+    /// Debian packages that this component, and whatever depends on it, is built with.
+    pub packages: Vec<Located<String>>,
+    /// Run after the build system, in the source's root, without a shell.
+    pub commands: Vec<Vec<Template>>,
+}
+
+#[derive(Debug, Clone)]
+pub enum BuildSystem {
+    Cmake(CmakeBuild),
+    Cargo(CargoBuild),
+}
+
+#[derive(Debug, Clone)]
+pub struct CmakeBuild {
+    /// Cache variables, as CMake spells their values.
+    pub options: BTreeMap<String, String>,
+    pub driver: HipDriver,
+}
+
+/// What CMake is given as its C++ compiler.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum HipDriver {
+    #[default]
+    Clang,
+    Hipcc,
+}
+
+#[derive(Debug, Clone)]
+pub struct CargoBuild {
+    /// The package to build.
+    pub crate_name: String,
+    pub features: Vec<String>,
+}
+
+impl BuildSystem {
+    pub fn name(&self) -> &'static str {
+        match self {
+            BuildSystem::Cmake(_) => "cmake",
+            BuildSystem::Cargo(_) => "cargo",
+        }
+    }
+
+    /// The Debian packages that the system needs beyond the base root.
+    pub fn packages(&self) -> &'static [&'static str] {
+        match self {
+            BuildSystem::Cmake(_) => &[],
+            BuildSystem::Cargo(_) => &["cargo"],
+        }
+    }
+}
+
+#[derive(Deserialize, Clone, Copy, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum RawSystem {
+    Cmake,
+    Cargo,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RawBuild {
+    system: RawSystem,
+    #[serde(default)]
+    packages: Vec<Spanned<String>>,
+    #[serde(default)]
+    commands: Vec<Spanned<Vec<Spanned<String>>>>,
+    options: Option<Spanned<BTreeMap<Spanned<String>, Spanned<Value>>>>,
+    compiler: Option<Spanned<HipDriver>>,
+    #[serde(rename = "crate")]
+    crate_name: Option<Spanned<String>>,
+    features: Option<Spanned<Vec<String>>>,
+}
+
+/// rocsmith sets these itself: a recipe that did would break what the packages declare.
+const RESERVED_OPTIONS: [(&str, &str); 5] = [
+    ("GPU_TARGETS", "use `--gpu`, or `gpus` in the stack or the component"),
+    ("AMDGPU_TARGETS", "use `--gpu`, or `gpus` in the stack or the component"),
+    ("CMAKE_HIP_ARCHITECTURES", "use `--gpu`, or `gpus` in the stack or the component"),
+    ("CMAKE_INSTALL_PREFIX", "remove it; each package format has its own folders"),
+    ("CMAKE_INSTALL_LIBDIR", "remove it; each package format has its own folders"),
+];
+
+impl RawBuild {
+    pub(crate) fn read(self, document: &Document, component: &str) -> Result<Build> {
+        self.refuse_foreign_keys(document)?;
+        let system = match self.system {
+            RawSystem::Cmake => {
+                let options = self.options.map(Spanned::into_inner).unwrap_or_default();
+                let option = |(name, value)| {
+                    Ok((document.convert(name, option_name)?, option_value(document, value)?))
+                };
+                BuildSystem::Cmake(CmakeBuild {
+                    options: options.iter().map(option).collect::<Result<_>>()?,
+                    driver: self.compiler.map(Spanned::into_inner).unwrap_or_default(),
+                })
+            }
+            RawSystem::Cargo => BuildSystem::Cargo(CargoBuild {
+                crate_name: self.crate_name.map_or_else(|| component.into(), Spanned::into_inner),
+                features: self.features.map(Spanned::into_inner).unwrap_or_default(),
+            }),
+        };
+        let command = |words: &Spanned<Vec<Spanned<String>>>| {
+            if words.get_ref().is_empty() {
+                return Err(document
+                    .error(words, "this command is empty")
+                    .help("start it with a program"));
+            }
+            let word =
+                |word| document.convert(word, |text| Template::parse(text, Placeholder::BUILDING));
+            words.get_ref().iter().map(word).collect()
+        };
+        Ok(Build {
+            system,
+            packages: document.debian_packages(&self.packages)?,
+            commands: self.commands.iter().map(command).collect::<Result<_>>()?,
+        })
+    }
+
+    fn refuse_foreign_keys(&self, document: &Document) -> Result<()> {
+        let keys = [
+            ("options", RawSystem::Cmake, self.options.as_ref().map(|key| document.place(key))),
+            ("compiler", RawSystem::Cmake, self.compiler.as_ref().map(|key| document.place(key))),
+            ("crate", RawSystem::Cargo, self.crate_name.as_ref().map(|key| document.place(key))),
+            ("features", RawSystem::Cargo, self.features.as_ref().map(|key| document.place(key))),
+        ];
+        for (key, owner, place) in keys {
+            if let Some(place) = place.filter(|_| owner != self.system) {
+                return Err(Error::bad_input(format!(
+                    "`{key}` has no meaning for this build system"
+                ))
+                .at(place)
+                .help("cmake takes `options` and `compiler`; cargo takes `crate` and `features`"));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn option_name(name: &str) -> Result<String> {
+    let variable = name.split(':').next().unwrap_or_default();
+    if let Some((_, instead)) = RESERVED_OPTIONS.iter().find(|(reserved, _)| *reserved == variable)
+    {
+        return Err(Error::bad_input(format!("rocsmith sets `{variable}` itself")).help(instead));
+    }
+    let allowed = |c: char| c.is_ascii_alphanumeric() || "_-.+:".contains(c);
+    if variable.is_empty() || name.starts_with('-') || !name.chars().all(allowed) {
+        return Err(Error::bad_input(format!("`{name}` is not the name of a CMake variable"))
+            .help("write it without `-D`: `options = { BUILD_TESTING = \"OFF\" }`"));
+    }
+    Ok(name.into())
+}
+
+fn option_value(document: &Document, value: &Spanned<Value>) -> Result<String> {
+    match value.get_ref() {
+        Value::Boolean(on) => Ok(if *on { "ON" } else { "OFF" }.into()),
+        Value::Array(items) if items.iter().all(Value::is_str) => {
+            Ok(items.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(";"))
+        }
+        _ => document.text(value),
+    }
+}

@@ -1,0 +1,176 @@
+//! One TOML file being read: turns spans into places, and loose values into strict ones.
+
+use std::ops::Deref;
+use std::path::{Component, Path, PathBuf};
+
+use rocsmith_diagnostic::{Error, Place, Result, SourceFile, did_you_mean};
+use rocsmith_target::Request;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use toml::{Spanned, Value};
+
+/// A value that remembers where it was written, for errors that are found later.
+#[derive(Debug, Clone)]
+pub struct Located<T> {
+    pub value: T,
+    pub place: Place,
+}
+
+impl<T> Deref for Located<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+pub(crate) struct Document(SourceFile);
+
+impl Document {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        SourceFile::read(path).map(Document)
+    }
+
+    /// The folder that relative paths start from.
+    pub(crate) fn folder(&self) -> &Path {
+        self.0.path().parent().unwrap_or(Path::new("."))
+    }
+
+    pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(self.0.text()).map_err(|error| {
+            explain(error.message()).at(self.0.place(error.span().unwrap_or_default()))
+        })
+    }
+
+    /// Refuses a file from a later release before its unknown keys can confuse the reader.
+    pub(crate) fn check_format(&self, newest: u32) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: Option<Spanned<u32>>,
+        }
+        match self.parse::<Header>()?.format {
+            Some(format) if *format.get_ref() > newest => Err(self
+                .error(
+                    &format,
+                    format!(
+                        "this file has format {format}, and this rocsmith reads up to {newest}"
+                    ),
+                )
+                .help("upgrade rocsmith")),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn place<T>(&self, at: &Spanned<T>) -> Place {
+        self.0.place(at.span())
+    }
+
+    pub(crate) fn locate<T, U>(&self, at: &Spanned<T>, value: U) -> Located<U> {
+        Located { value, place: self.place(at) }
+    }
+
+    pub(crate) fn error<T>(&self, at: &Spanned<T>, message: impl std::fmt::Display) -> Error {
+        Error::bad_input(message).at(self.place(at))
+    }
+
+    /// Converts a string, and points a failure at it.
+    pub(crate) fn convert<T>(
+        &self,
+        text: &Spanned<String>,
+        how: impl FnOnce(&str) -> Result<T>,
+    ) -> Result<T> {
+        how(text.get_ref()).map_err(|error| error.at(self.place(text)))
+    }
+
+    /// A string, or a number exactly as it was typed: `1.10` is not `1.1`.
+    pub(crate) fn text(&self, value: &Spanned<Value>) -> Result<String> {
+        match value.get_ref() {
+            Value::String(text) => Ok(text.clone()),
+            Value::Integer(_) | Value::Float(_) => Ok(self.0.text()[value.span()].into()),
+            other => Err(self
+                .error(value, format!("expected a string, found this {}", other.type_str()))
+                .help("put the value in quotes")),
+        }
+    }
+
+    /// Text that becomes one line of a package's description.
+    pub(crate) fn line(&self, text: &Spanned<String>, key: &str) -> Result<String> {
+        let words: Vec<&str> = text.get_ref().split_whitespace().collect();
+        if words.is_empty() || words.iter().any(|word| word.contains(char::is_control)) {
+            let message = format!("`{key}` is empty or holds a control character");
+            return Err(self.error(text, message).help("write one line of plain text"));
+        }
+        Ok(words.join(" "))
+    }
+
+    /// A GPU list, as one string or as an array of them.
+    pub(crate) fn gpus(&self, value: &Spanned<Value>) -> Result<Located<Request>> {
+        let items = value.get_ref().as_array().map_or(std::slice::from_ref(value.get_ref()), |a| a);
+        let mut request = Request::default();
+        let mut searched_to = value.span().start;
+        for item in items {
+            let text = item.as_str().ok_or_else(|| {
+                self.error(value, format!("a GPU is a string, not this {}", item.type_str()))
+                    .help("write `gpus = [\"gfx90a\", \"gfx1100\"]`")
+            })?;
+            // Array items carry no span of their own, so find each in the file's text.
+            let found = self.0.text()[searched_to..value.span().end].find(text);
+            let start = found.map(|offset| searched_to + offset);
+            searched_to = start.map_or(searched_to, |start| start + text.len());
+            request.append(Request::parse(text).map_err(|spelling| {
+                let span =
+                    start.map(|start| start + spelling.span.start..start + spelling.span.end);
+                spelling.error.at(self.0.place(span.unwrap_or(value.span())))
+            })?);
+        }
+        Ok(self.locate(value, request))
+    }
+
+    pub(crate) fn debian_packages(
+        &self,
+        names: &[Spanned<String>],
+    ) -> Result<Vec<Located<String>>> {
+        names.iter().map(|name| Ok(self.locate(name, self.convert(name, debian_name)?))).collect()
+    }
+}
+
+/// Checked, because it ends up on apt's command line.
+pub(crate) fn debian_name(name: &str) -> Result<String> {
+    let name = name.trim();
+    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "+-.".contains(c);
+    if name.starts_with(char::is_alphanumeric) && name.chars().all(allowed) && !name.ends_with('-')
+    {
+        return Ok(name.into());
+    }
+    Err(Error::bad_input(format!("`{name}` is not the name of a Debian package"))
+        .help("use lower-case letters, digits, `+`, `-` and `.`, with one name per string"))
+}
+
+/// A relative path that cannot leave the folder that it starts from.
+pub(crate) fn inner_path(text: &str) -> Result<PathBuf> {
+    let path = PathBuf::from(text.replace('\\', "/"));
+    let stays_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+    if text.is_empty() || !path.components().all(stays_inside) {
+        return Err(Error::bad_input(format!("`{text}` is not a path inside its folder"))
+            .help("use a relative path without `..`"));
+    }
+    Ok(path.components().filter(|part| *part != Component::CurDir).collect())
+}
+
+/// Rewords serde's messages for someone who edits a TOML file.
+fn explain(message: &str) -> Error {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    match (message.split(" `").next(), quoted.next()) {
+        (Some("unknown field"), Some(key)) => {
+            Error::bad_input(format!("unknown key `{key}`")).help(did_you_mean(key, quoted))
+        }
+        (Some("unknown variant"), Some(value)) => {
+            Error::bad_input(format!("unknown value `{value}`")).help(did_you_mean(value, quoted))
+        }
+        (Some("missing field"), Some(key)) => {
+            Error::bad_input(format!("the key `{key}` is missing"))
+                .help(format!("add `{key}` to this table"))
+        }
+        _ => Error::bad_input(message).help("correct the TOML at this place"),
+    }
+}

@@ -1,0 +1,166 @@
+//! Folders as values: list, hash, copy, link and replace them. Links are never followed.
+
+use std::collections::BTreeMap;
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+
+use rocsmith_diagnostic::{Context, Error, Result};
+
+use crate::hash_file;
+
+/// Paths relative to a root, each folder before what it holds.
+pub type Listing = BTreeMap<PathBuf, Metadata>;
+
+pub fn list(root: &Path) -> Result<Listing> {
+    list_where(root, |_| true)
+}
+
+/// Leaves out the absolute paths that `keep` refuses, with all that is below them.
+pub fn list_where(root: &Path, mut keep: impl FnMut(&Path) -> bool) -> Result<Listing> {
+    let mut listing = Listing::new();
+    for entry in walkdir::WalkDir::new(root)
+        .min_depth(1)
+        .into_iter()
+        .filter_entry(|entry| keep(entry.path()))
+    {
+        let entry = entry.map_err(Error::failed)?;
+        let metadata = entry.metadata().map_err(Error::failed)?;
+        if metadata.is_dir() || metadata.is_file() || metadata.is_symlink() {
+            listing
+                .insert(entry.path().strip_prefix(root).map_err(Error::failed)?.into(), metadata);
+        }
+    }
+    Ok(listing)
+}
+
+/// All that a build can tell of one entry: its kind, contents, and whether it can be run.
+pub fn describe(path: &Path, metadata: &Metadata) -> Result<String> {
+    Ok(if metadata.is_dir() {
+        "folder".into()
+    } else if metadata.is_symlink() {
+        format!("link {}", fs_err::read_link(path)?.display())
+    } else {
+        format!("{} {}", if is_executable(metadata) { "program" } else { "file" }, hash_file(path)?)
+    })
+}
+
+/// Copies what is in `from` into `to`, which may exist. Keeps modes and files' times.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    transfer(from, to, copy_file)
+}
+
+/// Like [`copy`], through hard links where the file system has them.
+/// The files of neither tree may be changed in place afterwards.
+pub fn link(from: &Path, to: &Path) -> Result<()> {
+    transfer(from, to, |from, to, metadata| {
+        std::fs::hard_link(from, to).or_else(|_| copy_file(from, to, metadata))
+    })
+}
+
+fn transfer(
+    from: &Path,
+    to: &Path,
+    file: impl Fn(&Path, &Path, &Metadata) -> Result<()>,
+) -> Result<()> {
+    fs_err::create_dir_all(to)?;
+    for (path, metadata) in list(from)? {
+        let (from, to) = (from.join(&path), to.join(&path));
+        // Whatever is in the way goes first: writing through a link would change another tree.
+        if to.symlink_metadata().is_ok_and(|old| !(old.is_dir() && metadata.is_dir())) {
+            remove(&to)?;
+        }
+        match metadata.is_file() {
+            true => file(&from, &to, &metadata)?,
+            false => copy_entry(&from, &to, &metadata)?,
+        }
+    }
+    Ok(())
+}
+
+/// Copies one file or link, or makes one folder.
+pub fn copy_entry(from: &Path, to: &Path, metadata: &Metadata) -> Result<()> {
+    if metadata.is_symlink() {
+        symlink(&fs_err::read_link(from)?, to)
+    } else if metadata.is_dir() {
+        fs_err::create_dir_all(to)?;
+        // Always writable by its owner, or it could be neither filled nor removed.
+        set_mode(to, mode(metadata) | 0o700)
+    } else {
+        copy_file(from, to, metadata)
+    }
+}
+
+fn copy_file(from: &Path, to: &Path, metadata: &Metadata) -> Result<()> {
+    let mut copy = fs_err::File::create(to)?;
+    std::io::copy(fs_err::File::open(from)?.file_mut(), copy.file_mut())
+        .map_err(Error::from)
+        .context(format!("copying {} to {}", from.display(), to.display()))?;
+    copy.file().set_modified(metadata.modified()?)?;
+    set_mode(to, mode(metadata))
+}
+
+/// Makes `to` a copy of `from` that appears whole. One that already is, is left alone.
+pub fn mirror(from: &Path, to: &Path) -> Result<()> {
+    if to.is_dir() && outline(from)? == outline(to)? {
+        return Ok(());
+    }
+    let parent = to.parent().unwrap_or(Path::new("."));
+    fs_err::create_dir_all(parent)?;
+    let scratch = tempfile::Builder::new().prefix(".new-").tempdir_in(parent)?;
+    let staged = scratch.path().join("new");
+    copy(from, &staged)?;
+    if to.symlink_metadata().is_ok() {
+        fs_err::rename(to, scratch.path().join("old"))?;
+    }
+    Ok(fs_err::rename(staged, to)?)
+}
+
+/// Tells a copy that was left alone from one that was not, without reading it.
+fn outline(root: &Path) -> Result<Vec<impl PartialEq + use<>>> {
+    let entry = |(path, metadata): (PathBuf, Metadata)| {
+        let file =
+            metadata.is_file().then(|| (metadata.len(), metadata.modified().ok(), mode(&metadata)));
+        let link = metadata.is_symlink().then(|| std::fs::read_link(root.join(&path)).ok());
+        (path, file, link)
+    };
+    Ok(list(root)?.into_iter().map(entry).collect())
+}
+
+/// Removes a file, link or folder, if it is there.
+pub fn remove(path: &Path) -> Result<()> {
+    match path.symlink_metadata() {
+        Err(_) => Ok(()),
+        Ok(metadata) if !metadata.is_dir() => Ok(fs_err::remove_file(path)?),
+        Ok(_) if std::fs::remove_dir_all(path).is_ok() => Ok(()),
+        // Archives and builds leave folders that their owner cannot write to.
+        Ok(_) => {
+            set_mode(path, 0o700)?;
+            for entry in fs_err::read_dir(path)? {
+                remove(&entry?.path())?;
+            }
+            Ok(fs_err::remove_dir(path)?)
+        }
+    }
+}
+
+/// Leaves an empty folder at `path`.
+pub fn empty(path: &Path) -> Result<()> {
+    remove(path)?;
+    Ok(fs_err::create_dir_all(path)?)
+}
+
+pub fn is_executable(metadata: &Metadata) -> bool {
+    mode(metadata) & 0o100 != 0
+}
+
+pub fn mode(metadata: &Metadata) -> u32 {
+    std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o7777
+}
+
+pub fn set_mode(path: &Path, mode: u32) -> Result<()> {
+    Ok(fs_err::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode))?)
+}
+
+pub fn symlink(target: &Path, link: &Path) -> Result<()> {
+    Ok(fs_err::os::unix::fs::symlink(target, link)?)
+}
