@@ -1,0 +1,80 @@
+//! The formats that can be asked for, and the tools that each needs.
+
+use std::fmt;
+use std::str::FromStr;
+
+use rocsmith_diagnostic::{Error, Result, did_you_mean};
+use serde::{Deserialize, Serialize};
+
+/// Debian packages that the formats need beyond the base root.
+pub const TOOLS: &[&str] = &["rpm"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    Deb,
+    Rpm,
+    Ebuild,
+    Tar,
+}
+
+impl Format {
+    pub const ALL: [Format; 4] = [Format::Deb, Format::Rpm, Format::Ebuild, Format::Tar];
+    pub const DEFAULT: [Format; 3] = [Format::Deb, Format::Rpm, Format::Ebuild];
+
+    /// Also the name of its folder among the results.
+    pub fn name(self) -> &'static str {
+        match self {
+            Format::Deb => "deb",
+            Format::Rpm => "rpm",
+            Format::Ebuild => "ebuild",
+            Format::Tar => "tar",
+        }
+    }
+
+    /// The part of [`TOOLS`] that it needs.
+    pub fn tools(self) -> &'static [&'static str] {
+        match self {
+            Format::Rpm => &["rpm"],
+            Format::Deb | Format::Ebuild | Format::Tar => &[],
+        }
+    }
+}
+
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Format> {
+        let name = text.trim().to_ascii_lowercase();
+        if name == "zip" {
+            let message = "`zip` is for Windows builds, which this release cannot make";
+            return Err(Error::bad_input(message).help("for a plain archive, use `tar`"));
+        }
+        Format::ALL.into_iter().find(|format| format.name() == name).ok_or_else(|| {
+            Error::bad_input(format!("unknown package format `{text}`"))
+                .help(did_you_mean(&name, Format::ALL.map(Format::name)))
+        })
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bad_names_get_a_next_step() {
+        assert_eq!(" RPM".parse::<Format>().unwrap(), Format::Rpm);
+        let slip = "ebiuld".parse::<Format>().unwrap_err();
+        assert_eq!(
+            (slip.kind().exit_code(), slip.next_step()),
+            (2, Some("did you mean `ebuild`?"))
+        );
+        assert!("zip".parse::<Format>().unwrap_err().message().contains("Windows"));
+    }
+}
