@@ -1,1 +1,48 @@
+//! Reads the GPU code in one file, judged by its content and never by its name.
+//! Walking folders and packages, and judging what was found, is the job of `rocsmith-inspect`.
+//!
+//! Malformed input is never an error: it is recorded as [`Damage`] beside whatever could still be
+//! read. Only headers are held in memory, whatever the size of the file.
 
+mod bundle;
+mod code_object;
+mod compressed;
+mod container;
+mod format;
+mod host;
+mod input;
+mod label;
+mod model;
+mod offload_binary;
+#[cfg(feature = "samples")]
+pub mod samples;
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::Path;
+
+use rocsmith_diagnostic::{Context, Result};
+
+pub use format::{Format, HEAD_LENGTH, read_head};
+pub use model::{Bundle, CodeKind, CodeObject, Damage, Gpu, GpuCode};
+
+/// The GPU code in the file at `path`. A file of any other kind holds none.
+pub fn read_file(path: &Path) -> Result<GpuCode> {
+    File::open(path).and_then(read).context(format_args!("cannot read {}", path.display()))
+}
+
+/// As [`read_file`], for the whole of `file`. It fails only if `file` does.
+pub fn read(mut file: impl Read + Seek) -> io::Result<GpuCode> {
+    let source = input::Source::new(&mut file);
+    let code = container::read(source.whole()?);
+    source.finish()?;
+    Ok(code)
+}
+
+/// Whether the file is a bare code object or bundle, which must never be stripped or given to
+/// `dpkg-shlibdeps`. A host library with GPU code inside is not. Reads only the first bytes.
+pub fn is_device_file(path: &Path) -> Result<bool> {
+    let head = File::open(path).and_then(read_head);
+    let head = head.context(format_args!("cannot read {}", path.display()))?;
+    Ok(Format::of(&head).is_some_and(Format::is_device_only))
+}

@@ -1,0 +1,108 @@
+//! What was found under a path. Judging it is the job of `rules`.
+
+use rocsmith_offload::GpuCode;
+use rocsmith_target::TargetList;
+use serde::Serialize;
+
+#[derive(Debug, Clone)]
+pub struct Inventory {
+    /// Every regular file, sorted by path. Those without code count too: their names can promise
+    /// data for a GPU.
+    pub(crate) all_files: Vec<File>,
+    pub(crate) packages: Vec<Package>,
+    /// The path that was inspected, as the caller spelled it.
+    pub(crate) root: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct File {
+    /// Relative to the inspected folder or package, with `/` between its parts.
+    /// A package inside a folder is one of those parts.
+    pub path: String,
+    /// The [`Package::path`] of the package that holds it.
+    pub package: Option<String>,
+    pub code: GpuCode,
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Package {
+    pub path: String,
+    /// Empty if it declares no GPUs.
+    pub declared: TargetList,
+    /// Declared names that are not known targets.
+    pub declared_unknown: Vec<String>,
+}
+
+impl Inventory {
+    /// The files with GPU code or damage, sorted by path.
+    pub fn files(&self) -> impl Iterator<Item = &File> {
+        self.all_files.iter().filter(|file| !file.code.is_empty())
+    }
+
+    pub fn packages(&self) -> &[Package] {
+        &self.packages
+    }
+
+    /// Every target that some file has code for.
+    pub fn targets(&self) -> TargetList {
+        let mut targets = TargetList::default();
+        for file in self.files() {
+            targets.extend(&file.code.targets());
+        }
+        targets
+    }
+
+    /// Every GPU that some package declares. `None` if there is none.
+    pub fn declared(&self) -> Option<TargetList> {
+        let gpus: TargetList = self.packages.iter().flat_map(|package| &package.declared).collect();
+        (!gpus.is_empty()).then_some(gpus)
+    }
+}
+
+impl File {
+    pub(crate) fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// Where the file is once its package is installed, with a `/` at the end unless empty.
+    pub(crate) fn installed_folder(&self) -> &str {
+        let folder = &self.path[..self.path.len() - self.name().len()];
+        let inside = |package: &String| folder.strip_prefix(package.as_str())?.strip_prefix('/');
+        self.package.as_ref().and_then(inside).unwrap_or(folder)
+    }
+
+    /// The GPUs of its code that are not known targets, sorted.
+    pub(crate) fn unknown_gpus(&self) -> Vec<String> {
+        let gpus = self.code.code_objects().map(|object| &object.gpu);
+        let mut names: Vec<_> =
+            gpus.filter(|gpu| gpu.target().is_none()).map(ToString::to_string).collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+
+    /// The first damage, which is usually the cause of the rest, and how much more there is.
+    pub(crate) fn damage_summary(&self) -> Option<String> {
+        Some(match self.code.damage.split_first()? {
+            (only, []) => only.to_string(),
+            (first, rest) => format!("{first} (and {} more)", rest.len()),
+        })
+    }
+}
+
+impl Package {
+    pub(crate) fn declare(&mut self, name: &str) {
+        match name.parse() {
+            Ok(target) => self.declared.extend([target]),
+            Err(_) => self.declared_unknown.push(name.escape_debug().to_string()),
+        }
+    }
+
+    pub(crate) fn declares_gpus(&self) -> bool {
+        !self.declared.is_empty() || !self.declared_unknown.is_empty()
+    }
+
+    pub(crate) fn holds(&self, file: &File) -> bool {
+        file.package.as_ref() == Some(&self.path)
+    }
+}

@@ -1,0 +1,18 @@
+//! Finds the GPU code in a file, a folder, a deb or an rpm, and judges it against a list of GPUs.
+//! Reading a single file's bytes is the job of `rocsmith-offload`.
+//!
+//! [`inspect`] does all the I/O. The [`Inventory`] that it returns is plain data, and so is each
+//! [`Verdict`] on it.
+
+mod family;
+mod inventory;
+mod json;
+mod package;
+mod rules;
+mod table;
+mod verdict;
+mod walk;
+
+pub use inventory::{File, Inventory, Package};
+pub use verdict::{Fault, FaultKind, Verdict};
+pub use walk::inspect;

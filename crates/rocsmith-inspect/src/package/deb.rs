@@ -1,0 +1,75 @@
+//! A deb: an `ar` archive of a version, a tar with the control file, and a tar with the files.
+
+use std::io::{BufRead, Read};
+
+use super::compression::with_decompressed;
+use super::{Contents, Stop, member_path, read_bytes, skip, skip_padding};
+use crate::Package;
+
+pub(super) const MAGIC: &[u8] = b"!<arch>\ndebian-binary";
+
+const GPU_FIELD: &str = "X-ROCm-GPU-Architecture";
+const MAX_CONTROL_SIZE: u64 = 16 << 20;
+
+pub(super) fn read(input: &mut dyn BufRead, contents: &mut Contents) -> Result<(), Stop> {
+    skip(input, "!<arch>\n".len() as u64)?;
+    loop {
+        let header = read_bytes(input, 60)?;
+        let size = str::from_utf8(&header[48..58]).ok().and_then(|size| size.trim().parse().ok());
+        let size = size.ok_or_else(|| Stop::damaged("a member's header has no size"))?;
+        let is_data = header.starts_with(b"data.tar");
+        let mut member = input.take(size);
+        if is_data {
+            with_decompressed(&mut member, |tar| read_data(tar, contents))?;
+        } else if header.starts_with(b"control.tar") {
+            with_decompressed(&mut member, |tar| read_control(tar, &mut contents.package))?;
+        }
+        let unread = member.limit();
+        skip(input, unread)?;
+        if is_data {
+            return Ok(());
+        }
+        skip_padding(input, size, 2)?;
+    }
+}
+
+fn read_control(tar: &mut dyn Read, package: &mut Package) -> Result<(), Stop> {
+    for entry in tar::Archive::new(tar).entries()? {
+        let entry = entry?;
+        if member_path(&entry.path_bytes()) == "control" {
+            let mut control = Vec::new();
+            entry.take(MAX_CONTROL_SIZE).read_to_end(&mut control)?;
+            for name in field_words(&String::from_utf8_lossy(&control), GPU_FIELD) {
+                package.declare(name);
+            }
+            return Ok(());
+        }
+    }
+    Err(Stop::damaged("it has no control file"))
+}
+
+/// The words of a control field, whose value goes on over the indented lines below it.
+fn field_words<'a>(control: &'a str, field: &str) -> Vec<&'a str> {
+    let mut lines = control.lines();
+    let first = lines.find_map(|line| {
+        let (name, value) = line.split_once(':')?;
+        name.eq_ignore_ascii_case(field).then_some(value)
+    });
+    let continued = lines.take_while(|line| line.starts_with([' ', '\t']));
+    first.into_iter().chain(continued).flat_map(str::split_whitespace).collect()
+}
+
+fn read_data(tar: &mut dyn Read, contents: &mut Contents) -> Result<(), Stop> {
+    for entry in tar::Archive::new(tar).entries()? {
+        let mut entry = entry?;
+        let (name, size) = (entry.path_bytes().into_owned(), entry.size());
+        match entry.header().entry_type() {
+            tar::EntryType::Regular => contents.add_file(&name, &mut entry, size)?,
+            tar::EntryType::Link => {
+                contents.add_hard_link(&name, &entry.link_name_bytes().unwrap_or_default())?;
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! The compressed offload bundle: a header, and a stream that expands to one plain bundle.
+
+use std::io::{self, BufReader, Read};
+
+use crate::input::{Forward, Stream, Window, number, read_array};
+use crate::{Damage, GpuCode, bundle};
+
+const MAGIC: &[u8; 4] = b"CCOB";
+const HASH_SIZE: u64 = 8;
+
+/// Four letters could also start a text, so the version's high byte must be zero as well.
+pub(crate) fn is_header(head: &[u8]) -> bool {
+    head.starts_with(MAGIC) && head.get(5) == Some(&0)
+}
+
+struct Header {
+    method: u64,
+    /// With the header. Version 1 does not say.
+    total_size: Option<u64>,
+    expanded_size: u64,
+}
+
+fn read_header(input: &mut Window) -> Result<Header, Damage> {
+    let start: [u8; 8] = read_array(input)?;
+    let (total_size, expanded_size) = match number(&start[4..6]) {
+        1 => (None, number(&read_array::<4>(input)?)),
+        2 => (Some(number(&read_array::<4>(input)?)), number(&read_array::<4>(input)?)),
+        3 => (Some(number(&read_array::<8>(input)?)), number(&read_array::<8>(input)?)),
+        other => return Err(Damage::new(format_args!("its format version {other} is unknown"))),
+    };
+    input.skip_to(input.position() + HASH_SIZE)?;
+    Ok(Header { method: number(&start[6..8]), total_size, expanded_size })
+}
+
+/// Reads the compressed bundle with which `input` starts, and returns its length.
+pub(crate) fn read(mut input: Window, code: &mut GpuCode) -> Result<u64, Damage> {
+    let header = read_header(&mut input)?;
+    let mut stream = input.slice(0, header.total_size.unwrap_or(input.len()))?;
+    stream.skip_to(input.position())?;
+    let mut stream = BufReader::with_capacity(64 * 1024, stream);
+
+    let earlier = code.bundles.len();
+    let expanded = expand(&header, &mut stream, code);
+    for bundle in &mut code.bundles[earlier..] {
+        bundle.compressed = true;
+    }
+    match header.total_size {
+        // The next bundle can be found whatever is wrong with this one.
+        Some(total_size) => {
+            code.damage.extend(expanded.err());
+            Ok(total_size)
+        }
+        None => expanded.map(|()| stream.get_ref().position() - stream.buffer().len() as u64),
+    }
+}
+
+fn expand(
+    header: &Header,
+    stream: &mut BufReader<Window>,
+    code: &mut GpuCode,
+) -> Result<(), Damage> {
+    let decoder: Box<dyn Read> = match header.method {
+        0 => Box::new(flate2::bufread::ZlibDecoder::new(stream)),
+        1 => Box::new(zstd::Decoder::with_buffer(stream)?.single_frame()),
+        other => return Err(Damage::new(format_args!("its compression {other} is unknown"))),
+    };
+    // One byte more than promised is enough to know that the promise was wrong.
+    let mut plain = Stream::new(decoder.take(header.expanded_size.saturating_add(1)));
+    bundle::read(&mut plain, code)?;
+    io::copy(&mut plain, &mut io::sink())?;
+    if plain.position() != header.expanded_size {
+        let size = header.expanded_size;
+        return Err(Damage::new(format_args!("it does not expand to the stated {size} bytes")));
+    }
+    Ok(())
+}

@@ -1,0 +1,144 @@
+//! What was found in a file, as plain data.
+
+use std::fmt::{self, Display};
+use std::io;
+
+use rocsmith_target::{Target, TargetList};
+
+/// Everything that one file holds for GPUs.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct GpuCode {
+    /// In the order of the file. None is empty.
+    pub bundles: Vec<Bundle>,
+    pub damage: Vec<Damage>,
+    /// The file's GPU code was moved out, into kpack archives.
+    pub kpack_split: bool,
+}
+
+impl GpuCode {
+    /// Whether the file has nothing to do with GPUs.
+    pub fn is_empty(&self) -> bool {
+        self.bundles.is_empty() && self.damage.is_empty() && !self.kpack_split
+    }
+
+    pub fn code_objects(&self) -> impl Iterator<Item = &CodeObject> {
+        self.bundles.iter().flat_map(|bundle| &bundle.code_objects)
+    }
+
+    pub fn targets(&self) -> TargetList {
+        self.code_objects().filter_map(|object| object.gpu.target()).collect()
+    }
+
+    pub(crate) fn add_bundle(&mut self, code_objects: Vec<CodeObject>) {
+        if !code_objects.is_empty() {
+            self.bundles.push(Bundle { code_objects, compressed: false });
+        }
+    }
+
+    /// Runs `read` on one part of the file. What it finds before it fails is kept, and its
+    /// damage is prefixed with `place`.
+    pub(crate) fn read_part<T>(
+        &mut self,
+        place: impl Display,
+        read: impl FnOnce(&mut GpuCode) -> Result<T, Damage>,
+    ) -> Option<T> {
+        let earlier = self.damage.len();
+        let result = read(self).map_err(|damage| self.damage.push(damage)).ok();
+        for damage in &mut self.damage[earlier..] {
+            damage.0 = format!("{place}: {damage}");
+        }
+        result
+    }
+}
+
+/// Code objects among which the runtime picks one for a device.
+/// A bare code object counts as a bundle of one.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Bundle {
+    pub code_objects: Vec<CodeObject>,
+    pub compressed: bool,
+}
+
+impl Bundle {
+    pub fn targets(&self) -> TargetList {
+        self.code_objects.iter().filter_map(|object| object.gpu.target()).collect()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct CodeObject {
+    pub gpu: Gpu,
+    pub kind: CodeKind,
+    /// In bytes, uncompressed.
+    pub size: u64,
+    /// The code-object version, which only machine code for the HSA runtime has.
+    pub version: Option<u8>,
+}
+
+/// What a code object was compiled for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Gpu {
+    Known(Target),
+    /// A GPU that is not in the table of processors, described by its label or MACH.
+    Unknown(String),
+}
+
+impl Gpu {
+    pub fn target(&self) -> Option<Target> {
+        match self {
+            Gpu::Known(target) => Some(*target),
+            Gpu::Unknown(_) => None,
+        }
+    }
+}
+
+impl Display for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Gpu::Known(target) => target.fmt(f),
+            Gpu::Unknown(description) => f.pad(description),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CodeKind {
+    MachineCode,
+    Bitcode,
+    Spirv,
+}
+
+impl Display for CodeKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            CodeKind::MachineCode => "machine code",
+            CodeKind::Bitcode => "bitcode",
+            CodeKind::Spirv => "SPIR-V",
+        })
+    }
+}
+
+/// Where in a file something is wrong, and what. The text is one line.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Damage(String);
+
+impl Damage {
+    pub fn new(problem: impl Display) -> Self {
+        Damage(problem.to_string())
+    }
+}
+
+impl Display for Damage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+impl From<io::Error> for Damage {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => Damage::new("it is cut short"),
+            _ => Damage::new(format_args!("it cannot be decoded ({error})")),
+        }
+    }
+}
