@@ -24,7 +24,7 @@ pub fn list_where(root: &Path, mut keep: impl FnMut(&Path) -> bool) -> Result<Li
         .filter_entry(|entry| keep(entry.path()))
     {
         let entry = entry.map_err(Error::failed)?;
-        let metadata = entry.metadata().map_err(Error::failed)?;
+        let metadata = fs_err::symlink_metadata(entry.path())?;
         if metadata.is_dir() || metadata.is_file() || metadata.is_symlink() {
             listing
                 .insert(entry.path().strip_prefix(root).map_err(Error::failed)?.into(), metadata);
