@@ -1,0 +1,59 @@
+//! A file of jobs in, a header and one entry per job out.
+
+use rocsmith_diagnostic::{Error, Result, SourceFile};
+use serde_json::{Value, json};
+
+use crate::job;
+
+/// The variables that a tuner sets. The rest of the environment may hold secrets.
+const REPORTED_VARIABLES: [&str; 3] =
+    ["HIP_VISIBLE_DEVICES", "MIOPEN_CUSTOM_CACHE_DIR", "MIOPEN_USER_DB_PATH"];
+
+pub struct Answers {
+    /// The whole output file.
+    pub document: Value,
+    pub job_count: usize,
+    /// One message for each job that has an `error`.
+    pub failures: Vec<String>,
+}
+
+/// Fails only if the file is not a JSON array. A bad job costs no more than its own entry.
+pub fn answer(file: &SourceFile) -> Result<Answers> {
+    let jobs = parse(file)?;
+    let (mut entries, mut failures) = (vec![header()], Vec::new());
+    for (number, job) in (1..).zip(&jobs) {
+        let (mut entry, errors) = job::answer(job);
+        if !errors.is_empty() {
+            let message = errors.join("; ");
+            failures.push(format!("job {number}: {message}"));
+            entry.insert("error".into(), message.into());
+        }
+        entries.push(entry.into());
+    }
+    Ok(Answers { document: entries.into(), job_count: jobs.len(), failures })
+}
+
+fn parse(file: &SourceFile) -> Result<Vec<Value>> {
+    match serde_json::from_str(file.text()) {
+        Ok(Value::Array(jobs)) => Ok(jobs),
+        Ok(_) => {
+            Err(Error::bad_input(format!("{} is not an array of jobs", file.path().display()))
+                .help("put even a single job between `[` and `]`"))
+        }
+        Err(cause) => Err(syntax_error(file, &cause)),
+    }
+}
+
+fn syntax_error(file: &SourceFile, cause: &serde_json::Error) -> Error {
+    let lines_before = file.text().split_inclusive('\n').take(cause.line().saturating_sub(1));
+    let at = lines_before.map(str::len).sum::<usize>() + cause.column().saturating_sub(1);
+    let message = cause.to_string();
+    let reason = message.rsplit_once(" at line ").map_or(message.as_str(), |(reason, _)| reason);
+    Error::bad_input(format!("invalid JSON: {reason}")).at(file.place(at..at))
+}
+
+/// Tuna skips the first element unread, so it must be there.
+fn header() -> Value {
+    let setting = |name| Some(format!("{name}={}", std::env::var_os(name)?.display()));
+    json!({ "process_env": REPORTED_VARIABLES.into_iter().filter_map(setting).collect::<Vec<_>>() })
+}

@@ -1,0 +1,92 @@
+//! The files of a kernel library: for each GPU, a code object and a JSON index of it.
+
+use std::path::Path;
+
+use rocsmith_diagnostic::{Context, Error, Result};
+use rocsmith_target::{Target, TargetList};
+use serde::{Deserialize, Serialize};
+
+use crate::kernel::OPERATION;
+use crate::{Tiling, kernel_name};
+
+/// Raised only for a change that a reader cannot ignore. New keys are not one.
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Index {
+    format: u32,
+    pub target: Target,
+    /// A file in the same folder.
+    pub code_object: String,
+    /// Empty for a hand-written source, whose author knows how to call it.
+    pub kernels: Vec<IndexedKernel>,
+}
+
+/// What it takes to launch a generated kernel.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct IndexedKernel {
+    pub name: String,
+    pub operation: String,
+    pub threads: u32,
+    pub tile: [u32; 2],
+}
+
+impl Index {
+    pub fn new(library: &str, target: Target, tilings: &[Tiling]) -> Index {
+        let describe = |&tiling: &Tiling| IndexedKernel {
+            name: kernel_name(tiling),
+            operation: OPERATION.into(),
+            threads: tiling.threads(),
+            tile: tiling.tile(),
+        };
+        Index {
+            format: FORMAT,
+            target,
+            code_object: format!("{library}-{}.hsaco", target.file_name()),
+            kernels: tilings.iter().map(describe).collect(),
+        }
+    }
+
+    /// The GPUs for which `folder` holds `library`, judged by file names alone.
+    pub fn targets_in(folder: &Path, library: &str) -> Result<TargetList> {
+        let target_of = |file: &str| -> Option<Target> {
+            file.strip_prefix(library)?.strip_prefix('-')?.strip_suffix(".json")?.parse().ok()
+        };
+        let mut targets = TargetList::default();
+        for entry in fs_err::read_dir(folder)? {
+            targets.extend(entry?.file_name().to_str().and_then(target_of));
+        }
+        Ok(targets)
+    }
+
+    pub fn read(folder: &Path, library: &str, target: Target) -> Result<Index> {
+        let path = folder.join(Self::file_name(library, target));
+        let index: Index = serde_json::from_slice(&fs_err::read(&path)?).context(path.display())?;
+        if index.format != FORMAT {
+            let message = format!("unknown index format {}", index.format);
+            return Err(Error::failed(message).prefixed(path.display()));
+        }
+        Ok(index)
+    }
+
+    pub fn write(&self, folder: &Path, library: &str) -> Result<()> {
+        let path = folder.join(Self::file_name(library, self.target));
+        let json = serde_json::to_string_pretty(self).context(path.display())?;
+        Ok(fs_err::write(path, json + "\n")?)
+    }
+
+    pub(crate) fn file_name(library: &str, target: Target) -> String {
+        format!("{library}-{}.json", target.file_name())
+    }
+}
+
+/// A library's name starts its file names, in which other tools look for the GPU.
+pub(crate) fn check_library_name(name: &str) -> Result<()> {
+    let is_word = name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'));
+    if is_word && Target::find_in(name).is_none() {
+        return Ok(());
+    }
+    Err(Error::bad_input(format!("`{name}` cannot name a kernel library"))
+        .help("use letters, digits, `_` and `-`, and leave GPU names out"))
+}

@@ -1,0 +1,125 @@
+//! Code objects on a GPU, and launching their kernels.
+
+use std::ffi::{CString, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::ptr;
+
+use hip_runtime_sys::{hipFunction_t, hipModule_t};
+
+use crate::{Error, Result, Runtime};
+
+/// A loaded code object. Dropping it unloads it.
+#[derive(Debug)]
+pub struct Module {
+    runtime: Runtime,
+    handle: hipModule_t,
+}
+
+// SAFETY: the runtime locks its modules itself, and ties none to a thread.
+unsafe impl Send for Module {}
+// SAFETY: as above.
+unsafe impl Sync for Module {}
+
+/// A kernel of a module.
+#[derive(Debug, Clone, Copy)]
+pub struct Function<'module> {
+    module: &'module Module,
+    handle: hipFunction_t,
+}
+
+/// A caller's `hipStream_t`. Null is the default stream.
+#[derive(Debug, Clone, Copy)]
+pub struct Stream(pub *mut c_void);
+
+/// Work-groups, and the threads in each, along x, y and z.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Grid {
+    pub groups: [u32; 3],
+    pub threads: [u32; 3],
+}
+
+impl Grid {
+    /// As many of `wanted` groups along x as HIP allows: all threads must fit in 32 bits.
+    /// It suits a kernel that loops until its work is done.
+    pub fn up_to(wanted: u64, threads: u32) -> Grid {
+        let most = i32::MAX.unsigned_abs() / threads.max(1);
+        let groups = u32::try_from(wanted).map_or(most, |wanted| wanted.min(most)).max(1);
+        Grid { groups: [groups, 1, 1], threads: [threads, 1, 1] }
+    }
+}
+
+impl Runtime {
+    /// Loads a code object onto the current device.
+    pub fn load_module(&self, file: &Path) -> Result<Module> {
+        let file = c_string(file.as_os_str().as_bytes())?;
+        let mut handle = ptr::null_mut();
+        // SAFETY: both pointers are valid for the call.
+        self.check("hipModuleLoad", unsafe { (self.module_load)(&mut handle, file.as_ptr()) })?;
+        Ok(Module { runtime: *self, handle })
+    }
+}
+
+impl Module {
+    pub fn function(&self, name: &str) -> Result<Function<'_>> {
+        let (runtime, name) = (&self.runtime, c_string(name.as_bytes())?);
+        let mut handle = ptr::null_mut();
+        // SAFETY: the module is loaded, and both pointers are valid for the call.
+        let code =
+            unsafe { (runtime.module_get_function)(&mut handle, self.handle, name.as_ptr()) };
+        runtime.check("hipModuleGetFunction", code)?;
+        Ok(Function { module: self, handle })
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        // SAFETY: the module is loaded, and no `Function` borrows it any more.
+        unsafe { (self.runtime.module_unload)(self.handle) };
+    }
+}
+
+impl Function<'_> {
+    /// Queues a kernel that takes one parameter, and returns without waiting for it.
+    ///
+    /// # Safety
+    /// `A` must have the layout of that parameter, and `stream` must be live. The module, and
+    /// all memory that the kernel touches, must stay valid until the kernel ends.
+    pub unsafe fn launch<A>(self, grid: Grid, stream: Stream, arguments: &A) -> Result<()> {
+        let runtime = &self.module.runtime;
+        let Grid { groups, threads } = grid;
+        let mut parameters = [ptr::from_ref(arguments).cast_mut().cast()];
+        // SAFETY: the runtime only copies the parameter; the rest is left to the caller.
+        let code = unsafe {
+            (runtime.module_launch_kernel)(
+                self.handle,
+                groups[0],
+                groups[1],
+                groups[2],
+                threads[0],
+                threads[1],
+                threads[2],
+                0,
+                stream.0.cast(),
+                parameters.as_mut_ptr(),
+                ptr::null_mut(),
+            )
+        };
+        runtime.check("hipModuleLaunchKernel", code)
+    }
+}
+
+fn c_string(bytes: &[u8]) -> Result<CString> {
+    CString::new(bytes).map_err(|_| Error::NulInName)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_grid_is_never_empty_or_too_large() {
+        let groups = |wanted| Grid::up_to(wanted, 256).groups[0];
+        assert_eq!([0, 7, 1 << 30, 1 << 40].map(groups), [1, 7, (1 << 23) - 1, (1 << 23) - 1]);
+    }
+}

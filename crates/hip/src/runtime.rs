@@ -1,0 +1,131 @@
+//! Finds the runtime library, and holds its entry points.
+
+use std::error::Error as _;
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::path::{Path, PathBuf};
+
+use hip_runtime_sys::{hipDeviceProp_t, hipError_t, hipFunction_t, hipModule_t, hipStream_t};
+use libloading::os::unix::{Library, RTLD_LAZY};
+
+use crate::{Error, Result};
+
+/// The majors whose interface is the one declared here, newest first.
+const SONAMES: [&str; 3] = ["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"];
+
+/// Not `hipError_t`: newer runtimes return codes that the enum lacks.
+type Code = u32;
+
+const SUCCESS: Code = hipError_t::hipSuccess as Code;
+const NO_DEVICE: Code = hipError_t::hipErrorNoDevice as Code;
+const NO_DRIVER: Code = hipError_t::hipErrorInsufficientDriver as Code;
+
+/// The library behind it is never unloaded, since its threads outlive any one user.
+#[derive(Debug, Clone, Copy)]
+pub struct Runtime {
+    get_error_string: unsafe extern "C" fn(Code) -> *const c_char,
+    pub(crate) get_device_count: unsafe extern "C" fn(*mut c_int) -> Code,
+    pub(crate) get_device: unsafe extern "C" fn(*mut c_int) -> Code,
+    pub(crate) get_device_properties: unsafe extern "C" fn(*mut hipDeviceProp_t, c_int) -> Code,
+    pub(crate) module_load: unsafe extern "C" fn(*mut hipModule_t, *const c_char) -> Code,
+    pub(crate) module_unload: unsafe extern "C" fn(hipModule_t) -> Code,
+    pub(crate) module_get_function:
+        unsafe extern "C" fn(*mut hipFunction_t, hipModule_t, *const c_char) -> Code,
+    pub(crate) module_launch_kernel: LaunchKernel,
+}
+
+type LaunchKernel = unsafe extern "C" fn(
+    function: hipFunction_t,
+    groups_x: c_uint,
+    groups_y: c_uint,
+    groups_z: c_uint,
+    threads_x: c_uint,
+    threads_y: c_uint,
+    threads_z: c_uint,
+    dynamic_lds_bytes: c_uint,
+    stream: hipStream_t,
+    parameters: *mut *mut c_void,
+    extra: *mut *mut c_void,
+) -> Code;
+
+impl Runtime {
+    /// Takes `chosen` if given; else the runtime that the process already has; else looks on
+    /// the loader's path, in `ROCM_PATH` and in `/opt/rocm`.
+    ///
+    /// # Safety
+    /// The library that is found must be a HIP runtime.
+    pub unsafe fn load(chosen: Option<&Path>) -> Result<Runtime> {
+        // SAFETY: a HIP runtime is sound to load, and has these functions with these types.
+        unsafe {
+            let library = match chosen {
+                Some(file) => Library::open(Some(file), RTLD_LAZY).map_err(unusable)?,
+                None => search()?,
+            };
+            let library: &Library = Box::leak(Box::new(library));
+            Ok(Runtime {
+                get_error_string: symbol(library, "hipGetErrorString")?,
+                get_device_count: symbol(library, "hipGetDeviceCount")?,
+                get_device: symbol(library, "hipGetDevice")?,
+                // This name keeps HIP 5's structure, which is the one that the bindings have.
+                get_device_properties: symbol(library, "hipGetDeviceProperties")?,
+                module_load: symbol(library, "hipModuleLoad")?,
+                module_unload: symbol(library, "hipModuleUnload")?,
+                module_get_function: symbol(library, "hipModuleGetFunction")?,
+                module_launch_kernel: symbol(library, "hipModuleLaunchKernel")?,
+            })
+        }
+    }
+
+    pub(crate) fn check(&self, function: &'static str, code: Code) -> Result<()> {
+        match code {
+            SUCCESS => Ok(()),
+            NO_DEVICE | NO_DRIVER => Err(Error::NoDevice),
+            _ => Err(Error::Call { function, code, description: self.describe(code) }),
+        }
+    }
+
+    fn describe(&self, code: Code) -> String {
+        // SAFETY: any code is accepted.
+        let text = unsafe { (self.get_error_string)(code) };
+        if text.is_null() {
+            return "unknown error".into();
+        }
+        // SAFETY: the runtime returns static strings.
+        unsafe { CStr::from_ptr(text) }.to_string_lossy().into()
+    }
+}
+
+/// # Safety
+/// As for [`Runtime::load`].
+unsafe fn search() -> Result<Library> {
+    // The caller's buffers and streams mean something only to the runtime that made them.
+    let loaded = SONAMES.map(|name| (PathBuf::from(name), RTLD_LAZY | libc::RTLD_NOLOAD));
+    let rocm = std::env::var_os("ROCM_PATH").filter(|path| !path.is_empty());
+    let folders = [
+        Some(PathBuf::new()),
+        rocm.map(|path| Path::new(&path).join("lib")),
+        Some("/opt/rocm/lib".into()),
+    ];
+    let installed =
+        folders.iter().flatten().flat_map(|dir| SONAMES.map(|name| (dir.join(name), RTLD_LAZY)));
+    let mut candidates = loaded.into_iter().chain(installed);
+    // SAFETY: left to the caller.
+    let found =
+        candidates.find_map(|(file, flags)| unsafe { Library::open(Some(&file), flags) }.ok());
+    found.ok_or_else(|| {
+        Error::NoRuntime(format!(
+            "none of {} loads from the loader's path, ROCM_PATH or /opt/rocm",
+            SONAMES.join(", ")
+        ))
+    })
+}
+
+/// # Safety
+/// `F` must be the type of the function `name`.
+unsafe fn symbol<F: Copy>(library: &Library, name: &str) -> Result<F> {
+    // SAFETY: left to the caller.
+    unsafe { library.get::<F>(name) }.map(|symbol| *symbol).map_err(unusable)
+}
+
+fn unusable(error: libloading::Error) -> Error {
+    Error::NoRuntime(error.source().map_or_else(|| error.to_string(), ToString::to_string))
+}

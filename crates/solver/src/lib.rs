@@ -1,0 +1,18 @@
+//! Says which kernels can compute a convolution, and launches them on an AMD GPU.
+//!
+//! The public interface is the C API of `include/solver/solver.h`. The only Rust interface is
+//! `private`, which is for fin and is off by default.
+
+mod capi;
+mod context;
+mod convolution;
+mod error;
+mod gpu;
+mod installed;
+mod interface;
+mod registry;
+mod solution;
+mod solvers;
+
+#[cfg(feature = "private-interface")]
+pub mod private;
