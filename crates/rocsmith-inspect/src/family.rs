@@ -34,6 +34,19 @@ impl File {
         split(self.name()).0
     }
 
+    /// The text of the path around its targets.
+    fn path_pieces(&self) -> Vec<&str> {
+        let (named, pieces) = split(&self.path);
+        // A file for a GPU that is newer than the table of processors still has its family.
+        let is_for_unknown_gpu = named.is_empty() && self.code.targets().is_empty();
+        match self.path.rsplit_once("gfx") {
+            Some((before, rest)) if is_for_unknown_gpu => {
+                vec![before, rest.trim_start_matches(char::is_alphanumeric)]
+            }
+            _ => pieces,
+        }
+    }
+
     fn is_per_target_data(&self) -> bool {
         !self.named_targets().is_empty()
             && !self.installed_folder().split('/').any(|part| TEXT_FOLDERS.contains(&part))
@@ -58,7 +71,7 @@ impl<'a> Family<'a> {
         let mut groups = BTreeMap::<Vec<&str>, Vec<&File>>::new();
         for file in files {
             if !file.code.bundles.is_empty() || file.is_per_target_data() {
-                groups.entry(split(&file.path).1).or_default().push(file);
+                groups.entry(file.path_pieces()).or_default().push(file);
             }
         }
         groups.into_iter().map(|(pieces, members)| Family { pieces, members }).collect()

@@ -107,10 +107,11 @@ impl Fault {
         Fault { found, ..self }
     }
 
-    /// Whether the file has gfx906 code that nobody asked for. The compiler builds that when it is
-    /// given no target, so it is a clue unless it is one target among many.
+    /// Given no target, the compiler builds for gfx906. So it is a clue if that is all the file
+    /// has, or all that it has beyond the list.
     fn shows_compiler_default(&self) -> bool {
-        self.found.difference(&self.wanted).join(" ") == "gfx906"
+        let unwanted = self.found.difference(&self.wanted);
+        [&self.found, &unwanted].iter().any(|targets| targets.to_string() == "gfx906")
     }
 
     fn next_step(&self) -> &'static str {

@@ -37,10 +37,11 @@ impl Format {
             _ if head.starts_with(offload_binary::MAGIC) => Format::OffloadBinary,
             _ if head.starts_with(b"!<arch>\n") => Format::Archive,
             [0x7f, b'E', b'L', b'F', 1 | 2, ..] => Format::HostElf,
-            // An image; an object for x86-64 or ARM64; a `/bigobj` object.
-            [b'M', b'Z', ..] | [0x64, 0x86 | 0xaa, ..] | [0, 0, 0xff, 0xff, 2, 0, ..] => {
-                Format::Windows
-            }
+            // An image, or a `/bigobj` object.
+            [b'M', b'Z', ..] | [0, 0, 0xff, 0xff, 2, 0, ..] => Format::Windows,
+            // An object for x86-64 or ARM64. Any data may start with these two bytes, so the
+            // size of the optional header, which no object has, must be zero as well.
+            [0x64, 0x86 | 0xaa, ..] if head.get(16..18) == Some(&[0, 0]) => Format::Windows,
             _ => return None,
         })
     }
