@@ -73,9 +73,8 @@ pub fn compile(
     let mut results = Vec::new();
     for gpu in gpus {
         let index = Index::new(library, gpu, source.tilings());
-        let command = device_pass(compiler, library, &file, gpu)?
-            .arg("-o")
-            .arg(scratch.0.join(&index.code_object));
+        let code_object = scratch.0.join(&index.code_object);
+        let command = device_pass(compiler, library, &file, gpu)?.arg("-o").arg(&code_object);
         reporter.report(Event::Command(&command.to_string()));
         let code = command.interact()?;
         if code != 0 {
@@ -83,8 +82,12 @@ pub fn compile(
             return Err(Error::failed(message));
         }
         index.write(&scratch.0, library)?;
+        let index_name = Index::file_name(library, gpu);
+        // The linker marks its output executable, but to the host it is data, like the index.
+        let plain = fs_err::metadata(scratch.0.join(&index_name))?.permissions();
+        fs_err::set_permissions(&code_object, plain)?;
         // In this order, no reader sees an index without its code.
-        results.extend([index.code_object, Index::file_name(library, gpu)]);
+        results.extend([index.code_object, index_name]);
     }
     for name in results {
         fs_err::rename(scratch.0.join(&name), out.join(&name))?;

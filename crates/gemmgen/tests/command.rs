@@ -1,0 +1,106 @@
+//! The command, with a stand-in compiler: which files it leaves, and how it fails.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::{Command, Output};
+
+use serde_json::{Value, json};
+
+const COMPILER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stand_in/clang++");
+
+fn gemmgen(dir: &Path, args: &str) -> Output {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gemmgen"));
+    command.current_dir(dir).args(["--compiler", COMPILER]).args(args.split(' ')).output().unwrap()
+}
+
+fn stderr(output: &Output) -> &str {
+    str::from_utf8(&output.stderr).unwrap()
+}
+
+fn files_in(dir: &Path) -> Vec<String> {
+    let entries = fs::read_dir(dir).unwrap();
+    let mut names: Vec<_> =
+        entries.map(|e| e.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn each_requested_gpu_gets_a_code_object_and_an_index() {
+    let dir = tempfile::tempdir().unwrap();
+    let description = "name = 'tiny'\n\
+        kernel = [{ tile-m = 32, tile-n = 16, depth = 8, thread-m = 4, thread-n = 2 }]";
+    fs::write(dir.path().join("d.toml"), description).unwrap();
+    let output = gemmgen(dir.path(), "--description d.toml --gpu GFX1100;gfx90a:xnack- --out out");
+    assert_eq!((output.status.code(), stderr(&output)), (Some(0), ""));
+
+    let out = dir.path().join("out");
+    let stems = ["tiny-gfx1100", "tiny-gfx90a-xnack-"];
+    let wanted = stems.map(|stem| [format!("{stem}.hsaco"), format!("{stem}.json")]);
+    assert_eq!(files_in(&out), wanted.concat());
+
+    let source = gemmgen(dir.path(), "--description d.toml --emit-source").stdout;
+    let code = fs::read(out.join("tiny-gfx90a-xnack-.hsaco")).unwrap();
+    assert_eq!(code, [b"gfx90a:xnack-\n", source.as_slice()].concat());
+    let mode = fs::metadata(out.join("tiny-gfx1100.hsaco")).unwrap().permissions().mode();
+    assert_eq!(mode & 0o111, 0, "a code object is not a program");
+
+    let index = fs::read(out.join("tiny-gfx90a-xnack-.json")).unwrap();
+    let wanted = json!({
+        "format": 1,
+        "target": "gfx90a:xnack-",
+        "code_object": "tiny-gfx90a-xnack-.hsaco",
+        "kernels": [{
+            "name": "gemm_f32_nn_32x16x8_4x2",
+            "operation": "gemm_f32_nn",
+            "threads": 64,
+            "tile": [32, 16],
+        }],
+    });
+    assert_eq!(serde_json::from_slice::<Value>(&index).unwrap(), wanted);
+}
+
+#[test]
+fn a_hand_written_source_is_compiled_with_one_printed_command_per_gpu() {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join("saxpy.hip"), "// by hand\n").unwrap();
+    let output = gemmgen(dir.path(), "-v --source saxpy.hip --gpu gfx90a --gpu gfx1030 --out out");
+    assert!(output.status.success(), "{}", stderr(&output));
+    let commands: Vec<_> = stderr(&output).lines().collect();
+    assert_eq!(commands.len(), 2);
+    assert!(commands[0].contains("--offload-arch=gfx1030 ") && commands[1].contains("=gfx90a "));
+    let code = fs::read_to_string(dir.path().join("out/saxpy-gfx1030.hsaco")).unwrap();
+    assert_eq!(code, "gfx1030\n// by hand\n");
+}
+
+#[test]
+fn a_failed_compile_shows_the_error_and_leaves_nothing() {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join("picky.hip"), "#error gfx90a\n").unwrap();
+    let output = gemmgen(dir.path(), "--source picky.hip --gpu gfx1030,gfx90a --out out");
+    assert_eq!(output.status.code(), Some(1));
+    assert!(stderr(&output).starts_with("picky.hip: error: not for gfx90a\nerror: compiling"));
+    assert_eq!(files_in(&dir.path().join("out")), [""; 0]);
+}
+
+#[test]
+fn bad_input_exits_with_2_before_anything_is_written() {
+    let dir = tempfile::tempdir().unwrap();
+    for (args, message) in [
+        ("--out out", "`--gpu` is missing"),
+        ("--out out --gpu gfx924", "did you mean `gfx942`?"),
+        ("--out out --gpu gfx942", "no code generator for gfx942"),
+        ("--out out --gpu gfx90a,gfx90a:xnack+", "cannot be built together"),
+        ("--out out --gpu gfx90a --description absent.toml", "cannot read absent.toml"),
+        ("--out out --gpu gfx90a --source absent.hip", "there is no file absent.hip"),
+        ("--out out --gpu gfx90a --source a --description b", "cannot be used with"),
+        ("--out out --out other", "`--out` is given twice"),
+        ("--fast", "--fast"),
+    ] {
+        let output = gemmgen(dir.path(), args);
+        assert_eq!(output.status.code(), Some(2), "{args}");
+        assert!(stderr(&output).contains(message), "{args}: {}", stderr(&output));
+    }
+    assert_eq!(files_in(dir.path()), [""; 0]);
+}

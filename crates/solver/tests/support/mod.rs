@@ -1,0 +1,97 @@
+//! Lays out the shared library as its recipe does, and builds C programs against it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use gemmgen::{Description, Index, Tiling};
+use tempfile::TempDir;
+
+const CRATE: &str = env!("CARGO_MANIFEST_DIR");
+const STRICT: [&str; 3] = ["-Wall", "-Wextra", "-Werror"];
+
+pub struct Installation(TempDir);
+
+impl Installation {
+    /// Without kernels.
+    pub fn new() -> Installation {
+        let installation = Installation(tempfile::tempdir().unwrap());
+        fs::create_dir_all(installation.kernels()).unwrap();
+        // Cargo leaves the shared library beside the test programs.
+        let built = std::env::current_exe().unwrap().with_file_name("libsolver.so");
+        fs::copy(built, installation.library()).unwrap();
+        installation
+    }
+
+    pub fn library(&self) -> PathBuf {
+        self.0.path().join("libsolver.so.0")
+    }
+
+    pub fn kernels(&self) -> PathBuf {
+        self.0.path().join("solver-0/kernels")
+    }
+
+    /// Installs the real kernel sources, compiled for the CPU, under the name of `target`.
+    pub fn add_kernels(&self, target: &str) {
+        let gemm = gemmgen::emit(&Description::built_in());
+        let gemm_names = Tiling::BUILT_IN.iter().copied().map(gemmgen::kernel_name);
+        let gemm_exports: String = gemm_names.map(|name| format!("RUN_ON_CPU({name})\n")).collect();
+        let direct = include_str!("../../kernels/conv_direct.hip");
+        let source = self.0.path().join("kernels.cpp");
+        fs::write(&source, format!("{gemm}{gemm_exports}{direct}RUN_ON_CPU(conv_direct_fwd_f32)"))
+            .unwrap();
+        let object = self.0.path().join("kernels.so");
+        output_of(
+            Command::new("c++")
+                .args(STRICT)
+                .args(["-std=c++20", "-shared", "-fPIC", "-pthread"])
+                .arg(format!("-I{CRATE}/../gemmgen/tests/stand_in"))
+                .args([&source, Path::new("-o"), &object]),
+        );
+        for code_object in self.add_indexes(target) {
+            fs::copy(&object, code_object).unwrap();
+        }
+    }
+
+    /// Returns the code objects that the indexes name, which are not there.
+    pub fn add_indexes(&self, target: &str) -> [PathBuf; 2] {
+        [("gemm", Tiling::BUILT_IN), ("conv_direct", &[])].map(|(library, tilings)| {
+            let index = Index::new(library, target.parse().unwrap(), tilings);
+            index.write(&self.kernels(), library).unwrap();
+            self.kernels().join(index.code_object)
+        })
+    }
+
+    pub fn build_runtime(&self) -> PathBuf {
+        let runtime = self.0.path().join("libamdhip64.so.7");
+        output_of(cc("stand_in/runtime.c", &runtime).args(["-shared", "-fPIC", "-ldl"]));
+        runtime
+    }
+
+    pub fn build_client(&self, name: &str) -> PathBuf {
+        let program = self.0.path().join(name);
+        output_of(cc(&format!("clients/{name}.c"), &program).arg(self.library()).arg("-lm"));
+        program
+    }
+
+    /// A command that finds this installation's libraries, and has no other environment.
+    pub fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().env("LD_LIBRARY_PATH", self.0.path());
+        command
+    }
+}
+
+fn cc(source: &str, output: &Path) -> Command {
+    let mut command = Command::new("cc");
+    command.args(STRICT).arg(format!("-I{CRATE}/include")).arg(format!("{CRATE}/tests/{source}"));
+    command.arg("-o").arg(output);
+    command
+}
+
+/// The standard output of a command that must succeed.
+pub fn output_of(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|cause| panic!("cannot run {command:?}: {cause}"));
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
