@@ -1,7 +1,7 @@
 //! Reads the keys of a JSON object, with errors that name the key and what it should hold.
 //! Keys that nobody asks for are ignored, as the protocol requires.
 
-use rocsmith_diagnostic::{Error, Result, quoted_list};
+use rocsmith_diagnostic::{Error, Result};
 use serde_json::{Map, Value};
 
 pub(crate) struct Fields<'a> {
@@ -47,15 +47,15 @@ impl<'a> Fields<'a> {
     }
 
     /// The meaning of the one of `choices` that the key holds.
-    pub fn choice<K, T>(&self, key: &str, choices: &[(K, T)]) -> Result<T>
-    where
-        K: std::fmt::Display,
-        T: Copy,
-        Value: PartialEq<K>,
-    {
-        let expected = format!("one of {}", quoted_list(choices.iter().map(|(word, _)| word)));
-        self.get(key, &expected, |value| {
-            choices.iter().find(|(word, _)| value == word).map(|(_, meaning)| *meaning)
+    pub fn choice<K: Copy + Into<Value>, T: Copy>(
+        &self,
+        key: &str,
+        choices: &[(K, T)],
+    ) -> Result<T> {
+        // Spelled as JSON, so that the message tells 2 from "2".
+        let spellings: Vec<_> = choices.iter().map(|&(word, _)| word.into().to_string()).collect();
+        self.get(key, &format!("one of {}", spellings.join(", ")), |value| {
+            choices.iter().find(|&&(word, _)| *value == word.into()).map(|&(_, meaning)| meaning)
         })
     }
 }

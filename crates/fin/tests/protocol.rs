@@ -113,7 +113,7 @@ fn a_bad_job_costs_only_its_own_entry() {
         (json!({ "steps": [] }), "one or more strings"),
         (with(job(json!({})), "arch", json!("gfx924")), "did you mean `gfx942`?"),
         (job(json!({ "in_h": "9" })), "`config.in_h` must be an integer, not \"9\""),
-        (job(json!({ "in_layout": "NCDHW" })), "one of `NCHW`, `NHWC`"),
+        (job(json!({ "in_layout": "NCDHW" })), r#"one of "NCHW", "NHWC", not "NCDHW""#),
         (job(json!({ "group_count": 3 })), "3 groups do not divide 10 output channels"),
         (job(json!({ "fil_h": 11 })), "leave no output"),
         (job(json!({ "pad_mode": "same", "conv_stride_w": 0 })), "the stride must be from 1"),

@@ -27,6 +27,8 @@ __device__ inline void gemm_tile(const GemmArguments& g, uint64_t product, uint6
 
     // A thread's elements are interleaved with the others', so neighbours touch neighbours.
     const unsigned row = threadIdx.x / Columns, column = threadIdx.x % Columns;
+
+    // It stays in registers only if every loop over it is unrolled.
     float sum[ThreadM][ThreadN] = {};
 
     // As in BLAS, alpha = 0 reads neither A nor B.
@@ -45,7 +47,9 @@ __device__ inline void gemm_tile(const GemmArguments& g, uint64_t product, uint6
         }
         __syncthreads();
         for (unsigned p = 0; p < Depth; ++p) {
+#pragma unroll
             for (unsigned i = 0; i < ThreadM; ++i) {
+#pragma unroll
                 for (unsigned j = 0; j < ThreadN; ++j) {
                     sum[i][j] += a_tile[p][row + i * Rows] * b_tile[p][column + j * Columns];
                 }
@@ -54,7 +58,9 @@ __device__ inline void gemm_tile(const GemmArguments& g, uint64_t product, uint6
         __syncthreads();
     }
 
+#pragma unroll
     for (unsigned i = 0; i < ThreadM; ++i) {
+#pragma unroll
         for (unsigned j = 0; j < ThreadN; ++j) {
             const uint64_t c_row = top + row + i * Rows, c_column = left + column + j * Columns;
             if (c_row < g.m && c_column < g.n) {

@@ -113,6 +113,7 @@ fn check_every_kernel(description: &Description) {
     std::fs::write(&source, emit(description) + &exports).unwrap();
     let status = Command::new("c++")
         .args(["-std=c++20", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-pthread"])
+        .arg("-Wno-unknown-pragmas")
         .arg(concat!("-I", env!("CARGO_MANIFEST_DIR"), "/tests/stand_in"))
         .arg(&source)
         .arg("-o")

@@ -44,7 +44,7 @@ impl Installation {
         output_of(
             Command::new("c++")
                 .args(STRICT)
-                .args(["-std=c++20", "-shared", "-fPIC", "-pthread"])
+                .args(["-std=c++20", "-Wno-unknown-pragmas", "-shared", "-fPIC", "-pthread"])
                 .arg(format!("-I{CRATE}/../gemmgen/tests/stand_in"))
                 .args([&source, Path::new("-o"), &object]),
         );
