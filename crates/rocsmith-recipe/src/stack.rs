@@ -1,6 +1,6 @@
 //! `stack.toml` and the components beside it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
@@ -126,6 +126,16 @@ impl Stack {
 
     pub fn component(&self, name: &str) -> Result<&Component> {
         self.components.get(name).ok_or_else(|| graph::unknown_component(&self.components, name))
+    }
+
+    /// The Debian packages that a component is built with, beyond the base root: those of its
+    /// build system, its own, and those of its dependencies.
+    pub fn packages_for<'a>(&'a self, component: &'a Component) -> Result<Vec<&'a str>> {
+        let members = graph::walk(&self.components, [component])?;
+        let asked = members.iter().flat_map(|member| &member.build.packages);
+        let mut packages: BTreeSet<&str> = asked.map(|name| name.as_str()).collect();
+        packages.extend(component.build.system.packages());
+        Ok(packages.into_iter().collect())
     }
 
     /// The named components, or else the default ones, with all that they need, in build order.

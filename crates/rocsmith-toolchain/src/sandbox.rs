@@ -9,6 +9,8 @@ use crate::Process;
 /// folders out of what is built.
 const MOUNT_FOLDER: &str = "/build";
 
+const SYSTEM_FOLDERS: [&str; 6] = ["usr", "etc", "var", "dev", "proc", "sys"];
+
 const ROOT_ENV: [(&str, &str); 2] = [("PATH", "/usr/sbin:/usr/bin"), ("HOME", "/tmp")];
 const COMMON_ENV: [(&str, &str); 2] = [("LC_ALL", "C.UTF-8"), ("TZ", "UTC")];
 
@@ -60,6 +62,40 @@ impl Sandbox {
         inside
     }
 
+    /// Makes one of the user's folders writable under its own path, unless that would hide the
+    /// root's system.
+    pub fn share(&mut self, folder: &Path) {
+        let Some((root, relative)) = self.root().zip(folder.strip_prefix("/").ok()) else { return };
+        let is_system = relative.as_os_str().is_empty()
+            || (SYSTEM_FOLDERS.iter().any(|top| relative.starts_with(top))
+                && root.join(relative).exists());
+        if !is_system {
+            self.mounts.push((Access::Writable, folder.into(), folder.into()));
+            self.mounts.sort_by(|a, b| a.2.cmp(&b.2));
+        }
+    }
+
+    /// Mounts the root's `folder`. A mount point cannot be made in a read-only folder, so one on
+    /// the way to a shared folder is put together from its entries.
+    fn mount_root(&self, bwrap: Process, root: &Path, access: Access, folder: &Path) -> Process {
+        let outside = root.join(folder.strip_prefix("/").unwrap_or(folder));
+        let is_temporary = |path: &Path| path.starts_with(MOUNT_FOLDER) || path.starts_with("/tmp");
+        if let Ok(target) = outside.read_link() {
+            return bwrap.arg("--symlink").arg(target).arg(folder);
+        }
+        if !self
+            .mounts
+            .iter()
+            .any(|(.., inside)| inside.starts_with(folder) && !is_temporary(inside))
+        {
+            return bwrap.arg(access.bind_flag()).arg(outside).arg(folder);
+        }
+        let entries = std::fs::read_dir(outside).into_iter().flatten().flatten();
+        entries.fold(bwrap, |bwrap, entry| {
+            self.mount_root(bwrap, root, access, &folder.join(entry.file_name()))
+        })
+    }
+
     /// The value that a search path such as `PATH` has for a command in here.
     pub fn inherited(&self, variable: &str) -> Option<OsString> {
         match self.root {
@@ -81,9 +117,10 @@ impl Sandbox {
             .args(["--unshare-all", "--unshare-user", "--uid", "0", "--gid", "0"])
             // Without this, a real root user could mount the root writable again.
             .args(["--cap-drop", "ALL"])
-            .args(["--hostname", "rocsmith", "--die-with-parent", access.bind_flag()])
-            .arg(root)
-            .args(["/", "--dev", "/dev", "--proc", "/proc", "--perms", "1777", "--tmpfs", "/tmp"])
+            .args(["--hostname", "rocsmith", "--die-with-parent"]);
+        bwrap = self
+            .mount_root(bwrap, root, *access, Path::new("/"))
+            .args(["--dev", "/dev", "--proc", "/proc", "--perms", "1777", "--tmpfs", "/tmp"])
             .args(["--tmpfs", MOUNT_FOLDER]);
         for (access, outside, inside) in &self.mounts {
             bwrap = bwrap.arg(access.bind_flag()).arg(outside).arg(inside);

@@ -1,0 +1,107 @@
+//! Completes the installed trees: applies the recipe's `[install]` map, and evens out modes.
+
+use std::path::{Path, PathBuf};
+
+use rocsmith_diagnostic::{Error, Result};
+use rocsmith_recipe::{InstallFrom, InstallRule, Layout, Placeholder, Template};
+use rocsmith_store::tree;
+
+use crate::Product;
+use crate::site::Site;
+
+pub(crate) fn finish(site: &Site<'_>, product: &Product) -> Result<()> {
+    let component = site.task.component;
+    for layout in Layout::ALL {
+        let root = product.tree(layout);
+        fs_err::create_dir_all(&root)?;
+        for rule in &component.install {
+            apply(site, rule, layout, &root)
+                .map_err(|error| error.prefixed(&component.name).at(rule.place.clone()))?;
+        }
+        let listing = tree::list(&root)?;
+        if listing.values().all(|metadata| metadata.is_dir()) {
+            return Err(Error::failed(format!(
+                "`{}` was built, but installs nothing",
+                component.name
+            ))
+            .help(format!(
+                "add install rules to the project, or an `[install]` table to {}",
+                component.file.display()
+            )));
+        }
+        // The user's umask must not show in what is shipped.
+        for (path, metadata) in listing.iter().filter(|(_, metadata)| !metadata.is_symlink()) {
+            tree::set_mode(
+                &root.join(path),
+                if tree::is_executable(metadata) { 0o755 } else { 0o644 },
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn apply(site: &Site<'_>, rule: &InstallRule, layout: Layout, root: &Path) -> Result<()> {
+    let value = |placeholder| installed_value(site, placeholder, layout);
+    let to = root.join(rule.to.expand(value).trim_start_matches('/'));
+    let existing_parent = to.ancestors().skip(1).find(|folder| folder.exists());
+    stay_inside(existing_parent.unwrap_or(root), root)?;
+    fs_err::create_dir_all(to.parent().unwrap_or(root))?;
+    if !to.symlink_metadata().is_ok_and(|old| old.is_dir()) {
+        tree::remove(&to)?;
+    }
+    match &rule.from {
+        InstallFrom::Link(target) => tree::symlink(Path::new(&target.expand(value)), &to),
+        InstallFrom::Copy(from) => match locate(site, from)? {
+            from if from.is_dir() => tree::copy(&from, &to),
+            from => tree::copy_entry(&from, &to, &fs_err::metadata(&from)?),
+        },
+        InstallFrom::Template(from) => {
+            let from = locate(site, from)?;
+            let fill = |text: String, known: &Placeholder| {
+                text.replace(&format!("@{}@", known.name()), &value(*known))
+            };
+            fs_err::write(
+                &to,
+                Placeholder::INSTALLED.iter().fold(fs_err::read_to_string(&from)?, fill),
+            )?;
+            tree::set_mode(&to, tree::mode(&fs_err::metadata(&from)?))
+        }
+    }
+}
+
+fn installed_value(site: &Site<'_>, placeholder: Placeholder, layout: Layout) -> String {
+    let below_prefix = |folder: &str| format!("{}/{folder}", Layout::PREFIX);
+    match placeholder {
+        Placeholder::Prefix => Layout::PREFIX.into(),
+        Placeholder::Bindir => below_prefix("bin"),
+        Placeholder::Libdir => below_prefix(&layout.libdir()),
+        Placeholder::Includedir => below_prefix("include"),
+        Placeholder::Datadir => below_prefix("share"),
+        _ => site.task.component.version.to_string(),
+    }
+}
+
+/// The real file or folder that a rule installs.
+fn locate(site: &Site<'_>, from: &Template) -> Result<PathBuf> {
+    let base =
+        from.leading().and_then(|leading| site.folder(leading)).unwrap_or(site.source.clone());
+    let path = base.outside.join(from.expand(|placeholder| match site.folder(placeholder) {
+        Some(folder) => folder.outside.display().to_string(),
+        None => site.task.component.version.to_string(),
+    }));
+    if !path.exists() {
+        return Err(Error::failed(format!("there is no `{from}` to install"))
+            .help(format!("what the build left is in {}", base.outside.display())));
+    }
+    stay_inside(&path, &base.outside)
+}
+
+/// This runs outside the sandbox, where a link that the build made could lead anywhere.
+fn stay_inside(path: &Path, folder: &Path) -> Result<PathBuf> {
+    let real = fs_err::canonicalize(path)?;
+    if real.starts_with(folder) {
+        return Ok(real);
+    }
+    Err(Error::failed(format!("{} is a link that leads out of the build", path.display()))
+        .help("install the file itself, or write `{ link = \"TARGET\" }`"))
+}

@@ -1,0 +1,16 @@
+//! Plans a build as plain data, then carries it out: sources, build systems, installed trees.
+//! Packaging those trees is the job of `rocsmith-package`.
+
+mod builder;
+mod dependencies;
+mod install;
+mod output;
+mod plan;
+mod site;
+mod source;
+mod system;
+
+pub use builder::{Builder, Product};
+pub use output::Output;
+pub use plan::{Plan, Planned, State, Task, tasks};
+pub use source::{Unpatched, host_needs};

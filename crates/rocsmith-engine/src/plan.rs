@@ -1,0 +1,157 @@
+//! What will be built, for which GPUs, and why. Planning starts no process.
+
+use std::collections::BTreeMap;
+
+use rocsmith_diagnostic::Result;
+use rocsmith_environment::Environment;
+use rocsmith_recipe::{BuildSystem, Component, Stack};
+use rocsmith_store::{Area, Inputs, Key, Store, hash_file};
+use rocsmith_target::TargetList;
+
+use crate::source::Original;
+
+/// Raise this when the same inputs would now be built differently.
+const BUILD_METHOD: u32 = 1;
+
+/// A component to build, as far as the stack and its sources alone decide it.
+pub struct Task<'a> {
+    pub component: &'a Component,
+    pub gpus: TargetList,
+    /// Requested, but not supported by this component.
+    pub dropped_gpus: TargetList,
+    /// Direct and indirect, in build order.
+    pub dependencies: Vec<&'a Component>,
+    /// The Debian packages that it sees beyond the base root.
+    pub packages: Vec<&'a str>,
+    pub(crate) source: Original,
+}
+
+/// The tasks for the named components and their dependencies, in build order.
+pub fn tasks<'a>(
+    stack: &'a Stack,
+    names: &[String],
+    requested: &TargetList,
+    store: &Store,
+) -> Result<Vec<Task<'a>>> {
+    let task = |component: &'a Component| {
+        let gpus = component.gpus_among(requested)?;
+        let mut dependencies = stack.select(std::slice::from_ref(&component.name))?;
+        dependencies.pop();
+        Ok(Task {
+            component,
+            dropped_gpus: requested.difference(&gpus),
+            gpus,
+            dependencies,
+            packages: stack.packages_for(component)?,
+            source: Original::read(component, &[store.dir(), &stack.lock_path()])?,
+        })
+    };
+    stack.select(names)?.into_iter().map(task).collect()
+}
+
+pub struct Plan<'a> {
+    pub steps: Vec<Planned<'a>>,
+    /// What the user set `SOURCE_DATE_EPOCH` to.
+    source_date_epoch: Option<u64>,
+}
+
+pub struct Planned<'a> {
+    pub task: Task<'a>,
+    pub inputs: Inputs,
+    pub key: Key,
+    pub state: State,
+    /// Names this component of this stack in the cache, whatever its inputs.
+    pub(crate) identity: Key,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum State {
+    Cached,
+    Build { reason: String },
+}
+
+impl<'a> Plan<'a> {
+    /// The time that builds and packages see: the user's, or else always 2000-01-01.
+    pub fn timestamp(&self) -> u64 {
+        self.source_date_epoch.unwrap_or(946_684_800)
+    }
+
+    pub fn new(
+        tasks: Vec<Task<'a>>,
+        environment: &Environment<'_>,
+        store: &Store,
+        source_date_epoch: Option<u64>,
+    ) -> Result<Self> {
+        let mut keys = BTreeMap::new();
+        let mut steps = Vec::new();
+        for task in tasks {
+            let mut inputs = inputs(&task, &environment.key(&task.packages)?, &keys)?;
+            inputs.add_each("SOURCE_DATE_EPOCH", source_date_epoch);
+            let key = inputs.key();
+            keys.insert(task.component.name.as_str(), key.clone());
+            let identity = Inputs::default().add("recipe", task.component.file.display()).key();
+            let state = match store.find(Area::Components, &key) {
+                Some(_) => State::Cached,
+                None => State::Build { reason: reason(&inputs, last_inputs(store, &identity)) },
+            };
+            steps.push(Planned { task, inputs, key, state, identity });
+        }
+        Ok(Plan { steps, source_date_epoch })
+    }
+}
+
+/// All that a component's installed tree depends on.
+fn inputs(task: &Task<'_>, environment: &Key, built: &BTreeMap<&str, Key>) -> Result<Inputs> {
+    let component = task.component;
+    let mut inputs = Inputs::default();
+    inputs
+        .add("rocsmith", format!("{} {BUILD_METHOD}", env!("CARGO_PKG_VERSION")))
+        .add("the environment", environment)
+        .add("the GPU list", &task.gpus)
+        .add("the version", &component.version)
+        .add("the build system", component.build.system.name())
+        .add_each("the licence files", component.license_files.iter().map(|file| file.display()))
+        .add_each("the install map", component.install.iter().map(|rule| &rule.value));
+    for (index, command) in component.build.commands.iter().enumerate() {
+        inputs.add_each(&format!("command {}", index + 1), command);
+    }
+    match &component.build.system {
+        BuildSystem::Cmake(cmake) => {
+            inputs.add("the compiler", format!("{:?}", cmake.driver));
+            for (name, value) in &cmake.options {
+                inputs.add(format!("the option {name}"), value);
+            }
+        }
+        BuildSystem::Cargo(cargo) => {
+            inputs.add("the crate", &cargo.crate_name).add_each("the features", &cargo.features);
+        }
+    }
+    for patch in &component.patches {
+        inputs.add("the patches", format!("-p{} {}", patch.strip, hash_file(&patch.file)?));
+    }
+    for dependency in &task.dependencies {
+        inputs.add(format!("the dependency {}", dependency.name), &built[dependency.name.as_str()]);
+    }
+    task.source.add_to(&mut inputs);
+    Ok(inputs)
+}
+
+pub(crate) fn last_inputs_path(store: &Store, identity: &Key) -> std::path::PathBuf {
+    store.path(Area::Work, format!("{identity}.json"))
+}
+
+fn last_inputs(store: &Store, identity: &Key) -> Option<Inputs> {
+    serde_json::from_slice(&std::fs::read(last_inputs_path(store, identity)).ok()?).ok()
+}
+
+fn reason(inputs: &Inputs, last: Option<Inputs>) -> String {
+    const MOST_NAMED: usize = 3;
+    let changed = last.as_ref().map(|last| inputs.changed_since(last)).unwrap_or_default();
+    match changed.len() {
+        0 => "it is not in the cache".into(),
+        1..=MOST_NAMED => format!("{} changed", changed.join(" and ")),
+        count => {
+            format!("{} and {} more changed", changed[..MOST_NAMED].join(", "), count - MOST_NAMED)
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! A local source as it was when the plan was made. A build sees these files and no others.
+
+use std::collections::BTreeMap;
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+
+use rocsmith_diagnostic::{Error, Result};
+use rocsmith_store::{Inputs, hash_bytes, tree};
+
+use crate::output;
+
+const VERSION_CONTROL: [&str; 4] = [".git", ".hg", ".svn", ".jj"];
+
+/// A folder that holds one of these was made by CMake, cargo or rocsmith.
+const RESULT_MARKERS: [&str; 3] = ["CMakeCache.txt", "CACHEDIR.TAG", output::MARKER];
+
+enum Item {
+    OnDisk {
+        metadata: Metadata,
+        description: String,
+    },
+    /// Stands in for the file of that name.
+    Text(String),
+}
+
+pub(crate) struct Snapshot {
+    root: PathBuf,
+    items: BTreeMap<PathBuf, Item>,
+}
+
+impl Snapshot {
+    pub(super) fn empty(root: &Path) -> Snapshot {
+        Snapshot { root: root.into(), items: BTreeMap::new() }
+    }
+
+    pub(super) fn of_folder(root: &Path, excluded: &[&Path]) -> Result<Snapshot> {
+        let mut snapshot = Snapshot::empty(root);
+        snapshot.include(Path::new(""), excluded)?;
+        Ok(snapshot)
+    }
+
+    /// Adds a file or a whole folder, by its path below the root, if it is there.
+    pub(super) fn include(&mut self, path: &Path, excluded: &[&Path]) -> Result<()> {
+        let start = self.root.join(path);
+        if !start.is_dir() {
+            return start
+                .symlink_metadata()
+                .map_or(Ok(()), |metadata| self.add(path.into(), metadata));
+        }
+        let is_source = |path: &Path| {
+            !(excluded.contains(&path)
+                || VERSION_CONTROL.iter().any(|name| path.ends_with(name))
+                || (path.is_dir()
+                    && RESULT_MARKERS.iter().any(|marker| path.join(marker).exists())))
+        };
+        for (below, metadata) in tree::list_where(&start, is_source)? {
+            self.add(path.join(below), metadata)?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, path: PathBuf, mut metadata: Metadata) -> Result<()> {
+        let file = self.root.join(&path);
+        // A link that leads out of the source, or is absolute, would be broken in the copy.
+        if metadata.is_symlink()
+            && let Ok(target) = file.canonicalize()
+            && target.is_file()
+            && (!target.starts_with(&self.root) || fs_err::read_link(&file)?.is_absolute())
+        {
+            metadata = fs_err::metadata(target)?;
+        }
+        let description = tree::describe(&file, &metadata)?;
+        self.items.insert(path, Item::OnDisk { metadata, description });
+        Ok(())
+    }
+
+    pub(super) fn replace(&mut self, path: PathBuf, text: String) {
+        self.items.insert(path, Item::Text(text));
+    }
+
+    pub(super) fn add_to(&self, inputs: &mut Inputs) {
+        for (path, item) in &self.items {
+            match item {
+                Item::OnDisk { description, .. } => {
+                    inputs.add(format!("`{}`", path.display()), description)
+                }
+                Item::Text(text) => {
+                    inputs.add(format!("`{}`", path.display()), hash_bytes(text.as_bytes()))
+                }
+            };
+        }
+    }
+
+    pub(super) fn write(&self, to: &Path) -> Result<()> {
+        fs_err::create_dir_all(to)?;
+        for (path, item) in &self.items {
+            let (original, copy) = (self.root.join(path), to.join(path));
+            fs_err::create_dir_all(copy.parent().unwrap_or(to))?;
+            match item {
+                Item::Text(text) => fs_err::write(&copy, text)?,
+                Item::OnDisk { metadata, description } => {
+                    tree::copy_entry(&original, &copy, metadata)?;
+                    // Or the result would be cached under the key of other contents.
+                    if tree::describe(&copy, metadata)? != *description {
+                        let message =
+                            format!("{} changed after the build was planned", original.display());
+                        return Err(Error::failed(message).help("run again"));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,44 @@
+//! `cargo build`, offline, against vendored crates.
+
+use std::path::Path;
+
+use rocsmith_diagnostic::Result;
+use rocsmith_recipe::CargoBuild;
+use rocsmith_store::tree;
+use rocsmith_toolchain::Process;
+
+use super::vendor;
+use crate::site::Site;
+
+pub(crate) fn build(site: &mut Site<'_>, recipe: &CargoBuild, crates: &Path) -> Result<()> {
+    remove_earlier_artifacts(&site.objects.outside.join("release"))?;
+    let config = site.mount_read_only("crates", crates).join(vendor::CONFIG);
+    let cargo = Process::new("cargo")
+        .args(["build", "--release", "--frozen", "--color=never"])
+        .joined_arg("--package=", &recipe.crate_name)
+        .args(recipe.features.iter().map(|feature| format!("--features={feature}")))
+        .joined_arg("--jobs=", site.jobs())
+        .joined_arg("--config=", config)
+        .joined_arg("--target-dir=", &site.objects.inside)
+        .env("CARGO_HOME", site.objects.inside.join("cargo-home"));
+    let lock = fs_err::read_to_string(site.source.outside.join("Cargo.lock"))?;
+    let (mut started, at_most) = (0, lock.matches("[[package]]").count() as u64);
+    site.step("compile", |step| {
+        step.run_watching(&site.command(cargo), |line| {
+            started += u64::from(line.trim_start().starts_with("Compiling "));
+            step.advance(started, at_most);
+        })
+    })
+}
+
+/// The folder is shared, and a recipe must not be able to install what another one built.
+/// Cargo puts its own results back.
+fn remove_earlier_artifacts(release: &Path) -> Result<()> {
+    for entry in std::fs::read_dir(release).into_iter().flatten() {
+        let path = entry?.path();
+        if !path.is_dir() {
+            tree::remove(&path)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,182 @@
+//! Debian's archive, through the user's mirror or else mmdebstrap's own.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use rocsmith_diagnostic::{Error, Result};
+use rocsmith_recipe::EnvironmentSettings;
+use rocsmith_store::{Area, Guard, Inputs, Store};
+use rocsmith_toolchain::{Process, Step};
+
+use crate::apt::Apt;
+
+const APT_HELPER: &str = "/usr/lib/apt/apt-helper";
+
+/// A file of the archive's pool, and the hash that it must have.
+#[derive(Clone, Copy)]
+pub(crate) struct PoolFile<'a> {
+    pub(crate) path: &'a str,
+    pub(crate) sha256: &'a str,
+}
+
+pub(crate) struct Archive<'a> {
+    store: &'a Store,
+    settings: &'a EnvironmentSettings,
+    mirror: OnceLock<String>,
+}
+
+impl<'a> Archive<'a> {
+    pub(crate) fn new(store: &'a Store, settings: &'a EnvironmentSettings) -> Self {
+        Archive { store, settings, mirror: OnceLock::new() }
+    }
+
+    pub(crate) fn suite(&self) -> &str {
+        &self.settings.suite
+    }
+
+    fn mirror(&self, step: &Step<'_>) -> Result<&str> {
+        if let Some(mirror) = self.mirror.get() {
+            return Ok(mirror);
+        }
+        let mirror = match setting("ROCSMITH_MIRROR", &self.settings.mirror) {
+            Some(mirror) => mirror,
+            None => self.default_mirror(step)?,
+        };
+        Ok(self.mirror.get_or_init(|| mirror))
+    }
+
+    /// Has mmdebstrap write its `sources.list` for an empty root, and reads the address from it.
+    fn default_mirror(&self, step: &Step<'_>) -> Result<String> {
+        let scratch = self.store.scratch()?;
+        let probe = Process::new("mmdebstrap")
+            .args([
+                "--variant=extract",
+                "--mode=chrootless",
+                "--skip=update,check/chrootless,check/signed-by",
+            ])
+            .args([self.suite(), "empty"])
+            .dir(scratch.path());
+        step.run(&probe)?;
+        let sources = fs_err::read_to_string(scratch.path().join("empty/etc/apt/sources.list"))?;
+        sources.split_whitespace().find(|word| word.contains("://")).map(String::from).ok_or_else(
+            || {
+                Error::failed("mmdebstrap names no mirror for this suite")
+                    .help("name one in ROCSMITH_MIRROR")
+            },
+        )
+    }
+
+    /// The current index of `kind` (`deb` or `deb-src`), for this run alone while the guard lives.
+    pub(crate) fn index(&self, step: &Step<'_>, kind: &str) -> Result<(Apt, Guard)> {
+        let line = format!("{kind} {} {} main", self.mirror(step)?, self.suite());
+        let key = Inputs::default().add("source", &line).key();
+        let guard = self.store.lock(Area::Indexes, &key)?;
+        let apt = Apt::new(&self.store.path(Area::Indexes, &key), &line)?;
+        apt.update(step)?;
+        Ok((apt, guard))
+    }
+
+    /// Brings files into the cache from the mirror, else from the snapshot mirror as of `date`.
+    /// Returns those that neither has.
+    pub(crate) fn fetch<'f>(
+        &self,
+        step: &Step<'_>,
+        files: &[PoolFile<'f>],
+        date: Option<&str>,
+    ) -> Result<Vec<PoolFile<'f>>> {
+        let missing = self.fetch_from(step, self.mirror(step)?, files)?;
+        match setting("ROCSMITH_SNAPSHOT_MIRROR", &self.settings.snapshot_mirror).zip(date) {
+            Some((snapshot, date)) => {
+                self.fetch_from(step, &snapshot.replace("{date}", date), &missing)
+            }
+            None => Ok(missing),
+        }
+    }
+
+    fn fetch_from<'f>(
+        &self,
+        step: &Step<'_>,
+        mirror: &str,
+        files: &[PoolFile<'f>],
+    ) -> Result<Vec<PoolFile<'f>>> {
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
+        let scratch = self.store.scratch()?;
+        let place = |index: usize| scratch.path().join(index.to_string());
+        // apt's own downloader follows the host's proxy settings, and keeps one connection.
+        let mut download = Process::new(APT_HELPER).arg("download-file").env("LC_ALL", "C");
+        for (index, file) in files.iter().enumerate() {
+            // `file:` would leave a link into the mirror instead of a copy.
+            let base =
+                mirror.strip_prefix("file:").map_or(mirror.into(), |path| format!("copy:{path}"));
+            let url = format!("{}/{}", base.trim_end_matches('/'), file.path.replace('+', "%2B"));
+            download = download.arg(url).arg(place(index)).joined_arg("SHA256:", file.sha256);
+        }
+        let mut started = 0;
+        // It fails if any one file does. What arrived, and has the right hash, says more.
+        let _ = step.run_watching(&download, |line| {
+            started += u64::from(line.starts_with("Get:"));
+            step.advance(started, files.len() as u64);
+        });
+        let arrived = |index, file: &PoolFile<'_>| {
+            self.store.add_download(&place(index), file.sha256).is_ok()
+        };
+        Ok(files
+            .iter()
+            .enumerate()
+            .filter(|(index, file)| !arrived(*index, file))
+            .map(|(_, file)| *file)
+            .collect())
+    }
+
+    /// The upstream tarball of the source package `name` that has this hash.
+    pub(crate) fn fetch_source(
+        &self,
+        step: &Step<'_>,
+        name: &str,
+        version: &str,
+        sha256: &str,
+        date: Option<&str>,
+    ) -> Result<PathBuf> {
+        let arrives = |path: &str| {
+            Ok::<_, Error>(self.fetch(step, &[PoolFile { path, sha256 }], date)?.is_empty())
+        };
+        let found = || Ok(self.store.path(Area::Downloads, sha256));
+        // The usual names come first: they need no index, and a snapshot mirror still has them.
+        let section = if name.starts_with("lib") { name.get(..4) } else { name.get(..1) };
+        for compression in ["gz", "xz"] {
+            let folder = format!("pool/main/{}/{name}", section.unwrap_or(name));
+            if arrives(&format!("{folder}/{name}_{version}.orig.tar.{compression}"))? {
+                return found();
+            }
+        }
+        let (apt, _guard) = self.index(step, "deb-src")?;
+        let mut offered = Vec::new();
+        for stanza in apt.stanzas(step, &["showsrc".into(), "--only-source".into(), name.into()])? {
+            let field = |name| stanza.get(name).map_or("", String::as_str);
+            for line in field("Checksums-Sha256").lines() {
+                let [hash, _size, file] = line.split(' ').collect::<Vec<_>>()[..] else { continue };
+                if hash == sha256 && arrives(&format!("{}/{file}", field("Directory")))? {
+                    return found();
+                }
+                if file.contains(".orig") {
+                    offered.push(format!("it lists {file} with {hash}"));
+                }
+            }
+        }
+        Err(Error::failed(format!(
+            "Debian {} does not serve a tarball of `{name}` with this SHA-256",
+            self.suite()
+        ))
+        .detail(offered.join("\n"))
+        .help(
+            "correct `sha256`, add a `url`, or name a snapshot mirror in ROCSMITH_SNAPSHOT_MIRROR",
+        ))
+    }
+}
+
+/// The environment beats the stack: a mirror belongs to a machine more than to a project.
+fn setting(variable: &str, from_stack: &Option<String>) -> Option<String> {
+    std::env::var(variable).ok().filter(|value| !value.is_empty()).or_else(|| from_stack.clone())
+}

@@ -1,0 +1,178 @@
+//! The one interface to both kinds of environment.
+
+use std::path::{Path, PathBuf};
+
+use rocsmith_diagnostic::{Context, Error, Reporter, Result};
+use rocsmith_recipe::{Layout, Stack};
+use rocsmith_store::{Key, Store, write_atomically};
+use rocsmith_toolchain::{Access, Compiler, Sandbox, Step};
+
+use crate::archive::Archive;
+use crate::locked::Locked;
+use crate::{Throwaway, fingerprint, host};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Locked,
+    Host,
+}
+
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    pub kind: Kind,
+    /// Fail rather than write `stack.lock`.
+    pub locked: bool,
+    pub stack: &'a Stack,
+    /// Packages that no build sees, which are pinned all the same.
+    pub tools: &'a [&'a str],
+    pub store: &'a Store,
+    pub logs: &'a Path,
+    pub reporter: &'a dyn Reporter,
+}
+
+impl Settings<'_> {
+    pub(crate) fn log_path(&self, name: &str) -> PathBuf {
+        // No component's name starts with `_`.
+        self.logs.join("_environment").join(name).with_extension("log")
+    }
+
+    pub(crate) fn step<T>(
+        &self,
+        label: &str,
+        log: &str,
+        work: impl FnOnce(&Step<'_>) -> Result<T>,
+    ) -> Result<T> {
+        Step::perform(self.reporter, &format!("environment: {label}"), self.log_path(log), work)
+    }
+
+    pub(crate) fn allow_lock_change(&self, reason: &str) -> Result<()> {
+        if self.locked { Err(Self::lock_is_fixed(reason)) } else { Ok(()) }
+    }
+
+    pub(crate) fn lock_is_fixed(reason: &str) -> Error {
+        Error::failed(format!("`--locked` forbids writing stack.lock, but {reason}"))
+            .help("run without `--locked`; for a dropped package, ROCSMITH_SNAPSHOT_MIRROR may still have it")
+    }
+}
+
+/// For people and for the manifest.
+#[derive(Debug, Clone, serde::Serialize)]
+pub struct Description {
+    pub kind: &'static str,
+    pub distro: String,
+    pub architecture: &'static str,
+    pub key: Key,
+}
+
+enum State<'a> {
+    Locked(Box<Locked<'a>>),
+    Host { compiler: Compiler, key: Key },
+}
+
+/// `packages` everywhere means the Debian packages on top of the base root. The host ignores them.
+pub struct Environment<'a> {
+    settings: Settings<'a>,
+    state: State<'a>,
+}
+
+impl<'a> Environment<'a> {
+    /// Reads or resolves the lock, or finds the host's compiler. Makes no root yet.
+    pub fn open(settings: Settings<'a>) -> Result<Self> {
+        let state = match settings.kind {
+            Kind::Locked => State::Locked(Box::new(Locked::open(settings)?)),
+            Kind::Host => {
+                let compiler = Compiler::find(&Sandbox::host(), None)?;
+                State::Host { key: fingerprint::of_host(&compiler), compiler }
+            }
+        };
+        Ok(Environment { settings, state })
+    }
+
+    /// Makes sure that these roots can be made. It may resolve the lock again, which changes keys.
+    pub fn secure(&mut self, roots: &[Vec<&str>]) -> Result<()> {
+        match &mut self.state {
+            State::Locked(locked) => host::check_namespaces().and_then(|()| locked.secure(roots)),
+            State::Host { .. } => Ok(()),
+        }
+    }
+
+    pub fn key(&self, packages: &[&str]) -> Result<Key> {
+        match &self.state {
+            State::Locked(locked) => locked.key(packages),
+            State::Host { key, .. } => Ok(key.clone()),
+        }
+    }
+
+    /// Makes the root the first time.
+    pub fn sandbox(&self, packages: &[&str]) -> Result<Sandbox> {
+        match &self.state {
+            State::Locked(locked) => Ok(Sandbox::in_root(locked.root(packages)?, Access::ReadOnly)),
+            State::Host { .. } => Ok(Sandbox::host()),
+        }
+    }
+
+    /// A copy of the root with `debs` installed, for trying them.
+    pub fn throwaway(&self, packages: &[&str], debs: &[PathBuf]) -> Result<Throwaway> {
+        let State::Locked(locked) = &self.state else {
+            return Err(Error::bad_input("packages are never installed on the host")
+                .help("leave out `--env host`"));
+        };
+        let root = locked.root(packages)?;
+        let label = format!("install {} packages into a copy", debs.len());
+        self.settings.step(&label, "throwaway", |step| {
+            Throwaway::new(step, self.settings.store, &root, debs)
+        })
+    }
+
+    pub fn compiler(&self) -> Result<Compiler> {
+        let locked = match &self.state {
+            State::Locked(locked) => locked,
+            State::Host { compiler, .. } => return Ok(compiler.clone()),
+        };
+        // A root never changes, so its compiler is asked only once.
+        let answer = locked.root(&[])?.with_file_name("compiler.json");
+        if let Some(known) =
+            std::fs::read(&answer).ok().and_then(|json| serde_json::from_slice(&json).ok())
+        {
+            return Ok(known);
+        }
+        let compiler = Compiler::find(&self.sandbox(&[])?, None)?;
+        write_atomically(
+            &answer,
+            serde_json::to_vec(&compiler).context("recording the compiler")?,
+        )?;
+        Ok(compiler)
+    }
+
+    /// The layout in which this environment's own tools look for libraries.
+    pub fn layout(&self) -> Layout {
+        match self.state {
+            State::Host { .. } if !host::is_debian_like() => Layout::Lib64,
+            _ => Layout::Multiarch,
+        }
+    }
+
+    pub fn describe(&self) -> Result<Description> {
+        let (kind, distro) = match &self.state {
+            State::Locked(locked) => ("locked", format!("Debian {}", locked.lock.suite)),
+            State::Host { .. } => ("host", host::distro()),
+        };
+        Ok(Description { kind, distro, architecture: host::architecture(), key: self.key(&[])? })
+    }
+
+    /// The upstream tarball that Debian's source package `name` holds.
+    pub fn fetch_debian_source(
+        &self,
+        step: &Step<'_>,
+        name: &str,
+        version: &str,
+        sha256: &str,
+    ) -> Result<PathBuf> {
+        let date = match &self.state {
+            State::Locked(locked) => Some(locked.lock.date.as_str()),
+            State::Host { .. } => None,
+        };
+        let Settings { store, stack, .. } = self.settings;
+        Archive::new(store, &stack.environment).fetch_source(step, name, version, sha256, date)
+    }
+}

@@ -1,0 +1,175 @@
+//! What rocsmith needs of the machine that it runs on, and what to do where that is missing.
+
+use std::path::{Path, PathBuf};
+
+use rocsmith_diagnostic::{Error, Result};
+use rocsmith_toolchain::{Process, find_program};
+
+/// A program on `PATH`, or a file by its absolute path.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Need {
+    pub name: &'static str,
+    pub debian_package: &'static str,
+}
+
+impl Need {
+    pub const fn new(name: &'static str, debian_package: &'static str) -> Need {
+        Need { name, debian_package }
+    }
+
+    pub fn find(&self) -> Option<PathBuf> {
+        match Path::new(self.name) {
+            file if file.is_absolute() => file.exists().then(|| file.into()),
+            _ => find_program(self.name),
+        }
+    }
+}
+
+pub(crate) const DEBIAN_KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
+
+pub const CURL: Need = Need::new("curl", "curl");
+pub const GIT: Need = Need::new("git", "git");
+pub const CARGO: Need = Need::new("cargo", "cargo");
+
+/// What it takes to download from Debian's archive.
+pub const ARCHIVE_NEEDS: [Need; 3] = [
+    Need::new("mmdebstrap", "mmdebstrap"),
+    Need::new("apt-get", "apt"),
+    Need::new(DEBIAN_KEYRING, "debian-archive-keyring"),
+];
+
+/// What it takes to make and enter a root.
+pub fn locked_needs() -> Vec<Need> {
+    let mut needs = ARCHIVE_NEEDS.to_vec();
+    needs.extend([
+        Need::new("bwrap", "bubblewrap"),
+        Need::new("dpkg-deb", "dpkg"),
+        Need::new("tar", "tar"),
+    ]);
+    if !is_root() {
+        needs.push(Need::new("newuidmap", "uidmap"));
+    }
+    needs
+}
+
+/// The Debian packages that would meet those of `needs` that are not met.
+pub fn missing_packages(needs: &[Need]) -> Vec<&'static str> {
+    let missing = needs.iter().filter(|need| need.find().is_none());
+    let mut packages: Vec<_> = missing.map(|need| need.debian_package).collect();
+    packages.sort_unstable();
+    packages.dedup();
+    packages
+}
+
+/// The next step for someone who lacks `packages`.
+pub fn how_to_install(packages: &[&str]) -> String {
+    let packages = packages.join(" ");
+    match (is_debian_like(), is_root()) {
+        (true, true) => format!("run `apt-get install {packages}`"),
+        (true, false) => format!("run `sudo apt-get install {packages}`"),
+        (false, _) => format!("install what Debian calls {packages}; `--env host` needs less"),
+    }
+}
+
+pub fn is_debian_like() -> bool {
+    Path::new("/etc/debian_version").exists()
+}
+
+pub fn is_root() -> bool {
+    user_id().as_deref() == Some("0")
+}
+
+fn user_id() -> Option<String> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let ids = status.lines().find_map(|line| line.strip_prefix("Uid:"))?;
+    ids.split_whitespace().nth(1).map(String::from)
+}
+
+/// The host's `PRETTY_NAME`.
+pub fn distro() -> String {
+    let release = std::fs::read_to_string("/etc/os-release").unwrap_or_default();
+    let name = release.lines().find_map(|line| line.strip_prefix("PRETTY_NAME="));
+    name.map_or(std::env::consts::OS, |name| name.trim_matches('"')).into()
+}
+
+/// This machine's architecture, as Debian names it.
+pub fn architecture() -> &'static str {
+    match std::env::consts::ARCH {
+        "x86_64" => "amd64",
+        "aarch64" => "arm64",
+        "powerpc64" => "ppc64el",
+        other => other,
+    }
+}
+
+/// Tries what every build does: to enter new namespaces.
+pub fn check_namespaces() -> Result<()> {
+    let trial =
+        ["--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "--proc", "/proc", "true"];
+    let Err(refusal) = Process::new("bwrap").args(trial).read() else { return Ok(()) };
+    Err(Error::failed("bubblewrap cannot make a sandbox here")
+        .detail(refusal.details().join("\n"))
+        .help(namespace_remedy(|path| std::fs::read_to_string(path).ok())))
+}
+
+fn namespace_remedy(read: impl Fn(&str) -> Option<String>) -> String {
+    let is = |setting: &str, value| {
+        read(&format!("/proc/sys/{}", setting.replace('.', "/")))
+            .is_some_and(|text| text.trim() == value)
+    };
+    let remedy = if read("/.dockerenv").or_else(|| read("/run/.containerenv")).is_some() {
+        "start this container with `--privileged`, or with `--security-opt seccomp=unconfined \
+         --security-opt apparmor=unconfined --security-opt systempaths=unconfined`"
+    } else if is("kernel.apparmor_restrict_unprivileged_userns", "1") {
+        "AppArmor restricts user namespaces, as on Ubuntu 24.04: \
+         run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`"
+    } else if is("kernel.unprivileged_userns_clone", "0") {
+        "run `sudo sysctl kernel.unprivileged_userns_clone=1`"
+    } else if is("user.max_user_namespaces", "0") {
+        "run `sudo sysctl user.max_user_namespaces=15000`"
+    } else {
+        "allow user namespaces for this user"
+    };
+    format!("{remedy}; or build with the installed ROCm through `--env host`")
+}
+
+/// Without root, mmdebstrap needs a range of subordinate IDs.
+pub fn check_subordinate_ids() -> Result<()> {
+    if is_root() {
+        return Ok(());
+    }
+    let name = Process::new("id").arg("-un").read().unwrap_or_default().trim().to_string();
+    let id = user_id().unwrap_or_default();
+    for file in ["/etc/subuid", "/etc/subgid"] {
+        let ranges = std::fs::read_to_string(file).unwrap_or_default();
+        if !ranges
+            .lines()
+            .filter_map(|line| line.split(':').next())
+            .any(|user| user == name || user == id)
+        {
+            return Err(Error::failed(format!("{file} has no entry for `{name}`, which mmdebstrap needs")).help(format!(
+                "run `sudo usermod --add-subuids 1000000-1065535 --add-subgids 1000000-1065535 {name}`"
+            )));
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_remedy_fits_the_reason() {
+        let apparmor = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+        for (path, text, expected) in [
+            ("/.dockerenv", "", "--privileged"),
+            (apparmor, "1\n", "apparmor_restrict_unprivileged_userns=0"),
+            (apparmor, "0\n", "allow user namespaces"),
+            ("/proc/sys/user/max_user_namespaces", "0\n", "max_user_namespaces=15000"),
+        ] {
+            let remedy = namespace_remedy(|asked| (asked == path).then(|| text.into()));
+            assert!(remedy.contains(expected) && remedy.contains("--env host"), "{remedy}");
+        }
+    }
+}

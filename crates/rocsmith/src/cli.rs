@@ -1,0 +1,132 @@
+//! The verbs and options. Scripts depend on them: add, and never change.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Builds AMD ROCm components in one locked environment, proves which GPU code they hold,
+/// and writes their packages.
+#[derive(Parser)]
+#[command(name = "rocsmith", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub verb: Verb,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options for every verb")]
+pub struct Options {
+    /// The folder of stack.toml [default: found from here upward, also in packaging/]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub stack: Option<PathBuf>,
+    /// GPU targets or families [default: GPU_TARGETS, AMDGPU_TARGETS, the stack's `gpus`]
+    #[arg(long, global = true, value_name = "LIST")]
+    pub gpu: Vec<String>,
+    /// Where results go [default: target/dist in a cargo workspace, else dist]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// The cache [default: ROCSMITH_CACHE_DIR, else the user's cache folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub cache_dir: Option<PathBuf>,
+    /// Where to build
+    #[arg(long, global = true, value_enum, default_value = "locked")]
+    pub env: Env,
+    /// Fail rather than write stack.lock
+    #[arg(long, global = true)]
+    pub locked: bool,
+    /// Never install a missing host program
+    #[arg(long, global = true)]
+    pub no_install: bool,
+    /// Jobs for the whole run [default: one per core]
+    #[arg(short, long, global = true, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Print one JSON document on stdout
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Print every command, in a form that can be pasted
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Env {
+    /// A Debian root made from stack.lock
+    Locked,
+    /// This machine, with the ROCm that it has
+    Host,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Build components, and write their packages
+    #[command(after_help = "Example: rocsmith dist rocrand --gpu gfx1100 --format deb")]
+    Dist {
+        #[command(flatten)]
+        selection: Selection,
+        /// deb, rpm, ebuild or tar [default: deb,rpm,ebuild]
+        #[arg(long, value_name = "LIST", value_delimiter = ',')]
+        format: Vec<String>,
+    },
+    /// Build components, and leave each one's files in OUT/stage/NAME
+    #[command(after_help = "Example: rocsmith build solver --gpu gfx110X")]
+    Build(Selection),
+    /// Show what a build would do, and why
+    #[command(after_help = "Example: rocsmith plan --gpu gfx942")]
+    Plan(Selection),
+    /// List the GPU code in a file, folder, deb or rpm
+    #[command(after_help = "Example: rocsmith inspect dist/deb")]
+    Inspect { path: PathBuf },
+    /// Check that each GPU can load all the code that it needs in a file, folder, deb or rpm
+    #[command(after_help = "Example: rocsmith verify librocrand.so --gpu gfx90a,gfx1100")]
+    Verify { path: PathBuf },
+    /// Spell out a GPU list
+    #[command(after_help = "Example: rocsmith targets 'gfx110X;gfx90a-xnack-'")]
+    Targets {
+        /// [default: the list that a build would use]
+        list: Vec<String>,
+    },
+    /// Enter the build environment, or run one command in it
+    #[command(after_help = "Example: rocsmith shell --with rpm -- rpm -qip dist/rpm/*.rpm")]
+    Shell(ShellArgs),
+    /// Check what this machine has, and say how to mend what it lacks
+    #[command(after_help = "Example: rocsmith doctor --env host")]
+    Doctor,
+    /// Look after the cache
+    #[command(subcommand)]
+    Cache(CacheVerb),
+}
+
+#[derive(Args)]
+pub struct Selection {
+    /// Their dependencies come with them [default: the stack's `default-components`, else all]
+    #[arg(value_name = "COMPONENT")]
+    pub components: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct ShellArgs {
+    /// Add what this component is built with, or this package of the lock
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub with: Vec<String>,
+    /// Enter a throwaway copy with this .deb, or this folder of them, installed
+    #[arg(long, value_name = "PATH")]
+    pub install: Vec<PathBuf>,
+    /// [default: bash]
+    #[arg(last = true)]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Subcommand)]
+pub enum CacheVerb {
+    /// Forget built results
+    #[command(after_help = "Example: rocsmith cache clear --all")]
+    Clear {
+        /// Forget environments and downloads too
+        #[arg(long)]
+        all: bool,
+    },
+}

@@ -1,0 +1,136 @@
+//! All that the command prints: results on stdout, and everything else on stderr.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::io::{IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use rocsmith_diagnostic::{Context, Error, Event, Reporter, Result};
+use serde_json::json;
+
+use crate::Options;
+
+/// How often a long step says in a log that it is alive.
+const PLAIN_INTERVAL: Duration = Duration::from_secs(20);
+
+pub struct Console {
+    json: bool,
+    verbose: bool,
+    /// `None` where stderr is not a terminal, which gets plain lines.
+    bars: Option<MultiProgress>,
+    running: Mutex<HashMap<String, Running>>,
+    has_answered: AtomicBool,
+}
+
+enum Running {
+    Bar(ProgressBar),
+    Plain { last_line: Instant },
+}
+
+impl Console {
+    pub fn new(options: &Options) -> Self {
+        let can_draw = std::io::stderr().is_terminal()
+            && std::env::var_os("CI").is_none()
+            && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
+        Console {
+            json: options.json,
+            verbose: options.verbose,
+            bars: can_draw.then(MultiProgress::new),
+            running: Mutex::default(),
+            has_answered: AtomicBool::new(false),
+        }
+    }
+
+    /// Prints a verb's result, as JSON or for people.
+    pub fn answer(&self, json: &impl serde::Serialize, text: impl Display) -> Result<()> {
+        self.has_answered.store(true, Ordering::Relaxed);
+        let text = match self.json {
+            true => serde_json::to_string_pretty(json).context("writing JSON")?,
+            false => text.to_string(),
+        };
+        if text.is_empty() {
+            return Ok(());
+        }
+        match writeln!(std::io::stdout(), "{}", text.trim_end()) {
+            // A reader such as `head` has seen enough.
+            Err(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+            result => result.context("writing to stdout"),
+        }
+    }
+
+    pub(crate) fn fail(&self, error: &Error) {
+        self.say(format_args!("error: {error}"));
+        if self.json && !self.has_answered.load(Ordering::Relaxed) {
+            let place = error.place().map(|place| {
+                json!({ "file": place.file.to_string_lossy(), "line": place.line, "column": place.column })
+            });
+            let (message, details, help) = (error.message(), error.details(), error.next_step());
+            let document = json!({ "error": { "message": message, "place": place, "details": details, "help": help } });
+            // The exit code and stderr already tell of the failure.
+            let _ = self.answer(&document, "");
+        }
+    }
+
+    fn say(&self, text: impl Display) {
+        // With stderr gone there is nobody left to tell.
+        let write = || drop(writeln!(std::io::stderr(), "{text}"));
+        match &self.bars {
+            Some(bars) => bars.suspend(write),
+            None => write(),
+        }
+    }
+
+    fn start(&self, step: &str) -> Running {
+        let Some(bars) = &self.bars else {
+            self.say(format_args!("  {step} ..."));
+            return Running::Plain { last_line: Instant::now() };
+        };
+        let bar = bars.add(ProgressBar::no_length().with_message(step.to_string()));
+        bar.set_style(style("{spinner} {msg} {elapsed}"));
+        bar.enable_steady_tick(Duration::from_millis(120));
+        Running::Bar(bar)
+    }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template)
+        .unwrap_or_else(|_| ProgressStyle::default_bar())
+        .progress_chars("=> ")
+}
+
+impl Reporter for Console {
+    fn report(&self, event: Event<'_>) {
+        let mut running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
+        match event {
+            Event::Note(text) => self.say(text),
+            Event::Warning(text) => self.say(format_args!("warning: {text}")),
+            Event::Command(command) if self.verbose => self.say(format_args!("$ {command}")),
+            Event::Command(_) => {}
+            Event::Started { step } => drop(running.insert(step.into(), self.start(step))),
+            Event::Advanced { step, done, total } => match running.get_mut(step) {
+                Some(Running::Bar(bar)) => {
+                    if bar.length().is_none() {
+                        bar.set_style(style("{spinner} {msg} [{bar:30}] {pos}/{len} {elapsed}"));
+                    }
+                    bar.set_length(total);
+                    bar.set_position(done);
+                }
+                Some(Running::Plain { last_line }) if last_line.elapsed() >= PLAIN_INTERVAL => {
+                    *last_line = Instant::now();
+                    self.say(format_args!("  {step} ... {done}/{total}"));
+                }
+                _ => {}
+            },
+            Event::Finished { step, succeeded, took } => {
+                if let Some(Running::Bar(bar)) = running.remove(step) {
+                    bar.finish_and_clear();
+                }
+                let outcome = if succeeded { "done in" } else { "failed after" };
+                self.say(format_args!("  {step} {outcome} {:.1} s", took.as_secs_f64()));
+            }
+        }
+    }
+}

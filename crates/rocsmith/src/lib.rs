@@ -1,0 +1,33 @@
+//! The `rocsmith` command: arguments, progress and reports. The work is done by the other crates.
+
+mod cli;
+mod console;
+mod gpus;
+mod invocation;
+mod verbs;
+
+use std::process::ExitCode;
+
+use rocsmith_diagnostic::Result;
+
+pub use cli::{Cli, Options, Verb};
+pub use console::Console;
+pub use invocation::{Installer, Invocation};
+
+/// Runs a verb. Without an `installer`, a missing host program is only explained.
+pub fn run(options: &Options, verb: &Verb, installer: Option<Installer>) -> ExitCode {
+    run_with(options, installer, |invocation| verbs::dispatch(invocation, verb))
+}
+
+/// Runs `work` with the command's console, and turns its error into a message and an exit code.
+pub fn run_with(
+    options: &Options,
+    installer: Option<Installer>,
+    work: impl FnOnce(&Invocation<'_>) -> Result<ExitCode>,
+) -> ExitCode {
+    let console = Console::new(options);
+    work(&Invocation { options, console: &console, installer }).unwrap_or_else(|error| {
+        console.fail(&error);
+        error.kind().exit_code().into()
+    })
+}

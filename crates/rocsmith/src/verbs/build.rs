@@ -1,0 +1,76 @@
+//! `build`, which is also the first half of `dist`.
+
+use std::collections::BTreeMap;
+
+use rocsmith_diagnostic::Result;
+use rocsmith_engine::{Builder, Output, Plan, Product};
+use rocsmith_recipe::{GpuCode, Stack};
+use rocsmith_target::TargetList;
+use serde_json::json;
+
+use super::plan;
+use crate::Invocation;
+use crate::cli::Selection;
+use crate::invocation::source_date_epoch;
+
+pub(super) struct Finished<'a> {
+    pub(super) stack: &'a Stack,
+    pub(super) builder: &'a Builder<'a>,
+    pub(super) plan: &'a Plan<'a>,
+    pub(super) products: BTreeMap<&'a str, Product>,
+}
+
+pub(super) fn run(invocation: &Invocation<'_>, selection: &Selection) -> Result<()> {
+    build_then(invocation, selection, &[], |Finished { builder, plan, .. }| {
+        let (mut components, mut text) = (Vec::new(), String::new());
+        for planned in &plan.steps {
+            let component = planned.task.component;
+            let stage = builder.output.stage(&component.name);
+            let wanted = match component.gpu_code {
+                GpuCode::Required => planned.task.gpus.clone(),
+                GpuCode::None => TargetList::default(),
+            };
+            let verdict = rocsmith_inspect::inspect(&stage)?.check_exact(&wanted);
+            verdict.into_result().map_err(|error| error.prefixed(&component.name))?;
+            let mut entry = plan::to_json(planned);
+            entry["stage"] = stage.to_string_lossy().into();
+            components.push(entry);
+            text += &format!("{}\n", stage.display());
+        }
+        invocation.console.answer(&json!({ "components": components }), text)
+    })
+}
+
+/// Builds the selection, and hands the result to `then`, which may use the packages in `tools`.
+pub(super) fn build_then(
+    invocation: &Invocation<'_>,
+    selection: &Selection,
+    tools: &[&'static str],
+    then: impl FnOnce(Finished<'_>) -> Result<()>,
+) -> Result<()> {
+    let (stack, store, epoch) = (invocation.stack()?, invocation.store()?, source_date_epoch()?);
+    let output = Output::create(&invocation.out_dir()?)?;
+    let (_, tasks) = plan::tasks(invocation, &stack, &store, selection)?;
+
+    let mut needs = invocation.environment_needs();
+    needs.extend(tasks.iter().flat_map(|task| rocsmith_engine::host_needs(task.component)));
+    invocation.require(&needs)?;
+    let logs = output.logs();
+    let mut environment = invocation.environment(&stack, &store, &logs)?;
+    let roots: Vec<_> = tasks
+        .iter()
+        .flat_map(|task| [task.packages.clone(), [&task.packages, tools].concat()])
+        .collect();
+    environment.secure(&roots)?;
+
+    let plan = Plan::new(tasks, &environment, &store, epoch)?;
+    let builder = Builder {
+        environment: &environment,
+        store: &store,
+        output: &output,
+        jobs: invocation.jobs(),
+        reporter: invocation.console,
+    };
+    let products = builder.build(&plan)?;
+    then(Finished { stack: &stack, builder: &builder, plan: &plan, products })
+}

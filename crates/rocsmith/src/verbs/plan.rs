@@ -1,0 +1,102 @@
+//! `plan`, and the steps that `build` and `dist` share with it.
+
+use std::fmt::Write;
+
+use rocsmith_diagnostic::{Reporter, Result};
+use rocsmith_engine::{Plan, Planned, State, Task};
+use rocsmith_recipe::Stack;
+use rocsmith_store::Store;
+use rocsmith_target::TargetList;
+use serde_json::json;
+
+use crate::Invocation;
+use crate::cli::Selection;
+use crate::gpus::Asked;
+use crate::invocation::{source_date_epoch, spare_logs};
+
+/// Settles all that can be wrong with the user's input, before anything slow starts.
+pub(super) fn tasks<'s>(
+    invocation: &Invocation<'_>,
+    stack: &'s Stack,
+    store: &Store,
+    selection: &Selection,
+) -> Result<(TargetList, Vec<Task<'s>>)> {
+    let console = invocation.console;
+    let mut asked = Asked::by_user(invocation)?.map_or_else(|| Asked::by_stack(stack), Ok)?;
+    let gpus = asked.resolve_for_build(console)?;
+    console.note(&format!("GPUs: {gpus} (from {})", asked.origin));
+    let tasks = rocsmith_engine::tasks(stack, &selection.components, &gpus, store)?;
+    for task in tasks.iter().filter(|task| !task.dropped_gpus.is_empty()) {
+        let (name, dropped) = (&task.component.name, &task.dropped_gpus);
+        console.warn(&format!(
+            "{name} does not support {dropped}, and is built only for {}",
+            task.gpus
+        ));
+    }
+    Ok((gpus, tasks))
+}
+
+pub(super) fn run(invocation: &Invocation<'_>, selection: &Selection) -> Result<()> {
+    let (stack, store) = (invocation.stack()?, invocation.store()?);
+    let (gpus, tasks) = tasks(invocation, &stack, &store, selection)?;
+    let logs = spare_logs(&store);
+    let environment = invocation.environment(&stack, &store, &logs)?;
+    let plan = Plan::new(tasks, &environment, &store, source_date_epoch()?)?;
+
+    let description = environment.describe()?;
+    let mut text = format!("environment: {}, {}\n", description.distro, description.kind);
+    for (index, planned) in plan.steps.iter().enumerate() {
+        let Task { component, gpus, packages, .. } = &planned.task;
+        let system = component.build.system.name();
+        let _ = writeln!(
+            text,
+            "{}. {} {} ({system}) for {gpus}",
+            index + 1,
+            component.name,
+            component.version
+        );
+        let _ = writeln!(text, "   source: {}", component.source.value);
+        for (label, items) in [
+            ("patches", component.patches.iter().map(|patch| patch.name.as_str()).collect()),
+            ("after", dependency_names(&planned.task)),
+            ("packages", packages.clone()),
+        ] {
+            if !items.is_empty() {
+                let _ = writeln!(text, "   {label}: {}", items.join(", "));
+            }
+        }
+        let _ = match &planned.state {
+            State::Cached => writeln!(text, "   cached"),
+            State::Build { reason } => writeln!(text, "   to build, because {reason}"),
+        };
+    }
+    let components: Vec<_> = plan.steps.iter().map(to_json).collect();
+    invocation.console.answer(
+        &json!({ "gpus": gpus, "environment": description, "components": components }),
+        text,
+    )
+}
+
+fn dependency_names<'a>(task: &Task<'a>) -> Vec<&'a str> {
+    task.dependencies.iter().map(|dependency| dependency.name.as_str()).collect()
+}
+
+pub(super) fn to_json(planned: &Planned<'_>) -> serde_json::Value {
+    let task = &planned.task;
+    let reason = match &planned.state {
+        State::Cached => None,
+        State::Build { reason } => Some(reason),
+    };
+    json!({
+        "name": task.component.name,
+        "version": task.component.version.to_string(),
+        "system": task.component.build.system.name(),
+        "gpus": task.gpus,
+        "dropped_gpus": task.dropped_gpus,
+        "dependencies": dependency_names(task),
+        "packages": task.packages,
+        "key": planned.key,
+        "cached": reason.is_none(),
+        "reason": reason,
+    })
+}

@@ -1,0 +1,91 @@
+//! `shell`: the build environment, with the user's own folders in their usual places.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use rocsmith_diagnostic::{Error, Event, Reporter, Result, did_you_mean};
+use rocsmith_recipe::Stack;
+use rocsmith_toolchain::Process;
+
+use crate::Invocation;
+use crate::cli::ShellArgs;
+use crate::invocation::spare_logs;
+
+pub(super) fn run(invocation: &Invocation<'_>, args: &ShellArgs) -> Result<ExitCode> {
+    let (stack, store) = (invocation.stack()?, invocation.store()?);
+    let packages = packages(&stack, &args.with)?;
+    let debs = args.install.iter().map(|path| debs(path)).collect::<Result<Vec<_>>>()?.concat();
+    let logs = spare_logs(&store);
+    let mut environment = invocation.environment(&stack, &store, &logs)?;
+    environment.secure(std::slice::from_ref(&packages))?;
+
+    let copy = (!debs.is_empty()).then(|| environment.throwaway(&packages, &debs)).transpose()?;
+    let mut sandbox =
+        copy.as_ref().map_or_else(|| environment.sandbox(&packages), |copy| Ok(copy.sandbox()))?;
+    let here = std::env::current_dir()?;
+    for folder in [&here, &stack.dir, &invocation.out_dir()?] {
+        if let Ok(folder) = folder.canonicalize() {
+            sandbox.share(&folder);
+        }
+    }
+
+    let mut words = args.command.iter();
+    let mut process =
+        words.next().map_or(Process::new("bash"), Process::new).args(words).dir(&here);
+    // LLVM's tools are there under their plain names.
+    let mut path = sandbox.inherited("PATH").unwrap_or_default();
+    path.push(":");
+    path.push(environment.compiler()?.clang.parent().unwrap_or(Path::new("/usr/bin")));
+    process = process.env("PATH", path).env("HIP_PLATFORM", "amd");
+    if let Some(term) = std::env::var_os("TERM") {
+        process = process.env("TERM", term);
+    }
+    let process = sandbox.wrap(process);
+    invocation.console.report(Event::Command(&process.to_string()));
+    process.interact().map(ExitCode::from)
+}
+
+/// The packages that `--with` stands for.
+fn packages<'a>(stack: &'a Stack, names: &'a [String]) -> Result<Vec<&'a str>> {
+    let mut pinned = rocsmith_package::TOOLS.to_vec();
+    for component in stack.components() {
+        pinned.extend(stack.packages_for(component)?);
+    }
+    let mut packages = Vec::new();
+    for name in names {
+        match stack.component(name) {
+            Ok(component) => packages.extend(stack.packages_for(component)?),
+            Err(_) if pinned.contains(&name.as_str()) => packages.push(name.as_str()),
+            Err(_) => {
+                let known: std::collections::BTreeSet<_> = stack
+                    .components()
+                    .map(|component| component.name.as_str())
+                    .chain(pinned)
+                    .collect();
+                let message = format!(
+                    "`{name}` is neither a component nor a package that the stack asks for"
+                );
+                return Err(Error::bad_input(message).help(did_you_mean(name, known)));
+            }
+        }
+    }
+    Ok(packages)
+}
+
+fn debs(path: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = match path.is_dir() {
+        true => fs_err::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?,
+        false => vec![path.to_path_buf()],
+    };
+    files.retain(|file| {
+        file.is_file() && file.extension().is_some_and(|extension| extension == "deb")
+    });
+    if files.is_empty() {
+        return Err(Error::bad_input(format!(
+            "{} is not a .deb or a folder of them",
+            path.display()
+        ))
+        .help("`dist` leaves them in OUT/deb"));
+    }
+    files.iter().map(|file| Ok(fs_err::canonicalize(file)?)).collect()
+}

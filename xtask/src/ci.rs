@@ -1,0 +1,127 @@
+//! Every check of this repository, in named parts that can run alone.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use clap::ValueEnum;
+use rocsmith::Invocation;
+use rocsmith_diagnostic::{Error, Reporter, Result};
+use rocsmith_environment::host::{self, Need};
+use rocsmith_toolchain::Process;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Run only these
+    #[arg(value_name = "PART")]
+    parts: Vec<Part>,
+    /// Run the long parts too
+    #[arg(long)]
+    full: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    /// rustfmt
+    Fmt,
+    /// clippy on all targets, with warnings denied
+    Clippy,
+    /// shellcheck on every shell script
+    Shellcheck,
+    /// The tests that need no ROCm
+    Unit,
+    /// The tests that build and package in the locked environment
+    E2e,
+    /// Long: upstream rocPRIM and rocRAND, built, packaged and used
+    Upstream,
+    /// Long: a build from an empty cache by a user who is not root
+    Unprivileged,
+}
+
+impl Part {
+    fn name(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+    }
+
+    fn is_long(self) -> bool {
+        matches!(self, Part::Upstream | Part::Unprivileged)
+    }
+
+    fn needs(self) -> Vec<Need> {
+        let compilers = [Need::new("cc", "gcc"), Need::new("c++", "g++")];
+        match self {
+            Part::Fmt | Part::Clippy => Vec::new(),
+            Part::Shellcheck => vec![Need::new("shellcheck", "shellcheck"), host::GIT],
+            Part::Unit => compilers.to_vec(),
+            Part::E2e | Part::Upstream => {
+                [host::locked_needs(), vec![host::CURL, host::GIT]].concat()
+            }
+            Part::Unprivileged => {
+                [host::locked_needs(), vec![Need::new("newuidmap", "uidmap")]].concat()
+            }
+        }
+    }
+
+    fn command(self) -> Result<Process> {
+        let cargo = Process::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+        // Always the whole workspace, so that every part reuses one set of compiled crates.
+        let test = cargo.clone().args(["test", "--workspace", "--locked", "--no-fail-fast"]);
+        let e2e = test.clone().args(["--test", "e2e", "--", "--ignored"]);
+        Ok(match self {
+            Part::Fmt => cargo.args(["fmt", "--all", "--check"]),
+            Part::Clippy => cargo.args([
+                "clippy",
+                "--workspace",
+                "--locked",
+                "--all-targets",
+                "--",
+                "-D",
+                "warnings",
+            ]),
+            Part::Shellcheck => Process::new("shellcheck").args(shell_scripts()?),
+            Part::Unit => test,
+            Part::E2e => e2e.args(["--skip", "long::"]),
+            Part::Upstream | Part::Unprivileged => e2e.arg(format!("long::{}::", self.name())),
+        }
+        .dir(repository()))
+    }
+}
+
+fn repository() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+}
+
+fn shell_scripts() -> Result<Vec<PathBuf>> {
+    let files =
+        Process::new("git").args(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+    let is_script = |name: &&str| {
+        let text = std::fs::read_to_string(repository().join(name)).unwrap_or_default();
+        text.lines().next().is_some_and(|first| first.starts_with("#!") && first.ends_with("sh"))
+    };
+    Ok(files.dir(repository()).read()?.split('\0').filter(is_script).map(PathBuf::from).collect())
+}
+
+pub fn run(invocation: &Invocation<'_>, args: &Args) -> Result<ExitCode> {
+    let is_chosen = |part: &Part| match args.parts.is_empty() {
+        true => args.full || !part.is_long(),
+        false => args.parts.contains(part),
+    };
+    let parts: Vec<Part> = Part::value_variants().iter().copied().filter(is_chosen).collect();
+    invocation.require(&parts.iter().flat_map(|part| part.needs()).collect::<Vec<_>>())?;
+
+    let (mut summary, mut failed) = (String::new(), Vec::new());
+    for part in parts {
+        let (command, start) = (part.command()?, Instant::now());
+        invocation.console.note(&format!("== {}: {command}", part.name()));
+        let passed = command.interact()? == 0;
+        let outcome = if passed { "passed" } else { "FAILED" };
+        summary += &format!("\n{:13} {outcome} in {} s", part.name(), start.elapsed().as_secs());
+        failed.extend((!passed).then(|| part.name()));
+    }
+    invocation.console.note(&summary);
+    if failed.is_empty() {
+        return Ok(ExitCode::SUCCESS);
+    }
+    Err(Error::failed(format!("these checks failed: {}", failed.join(", ")))
+        .help(format!("`cargo xtask ci {}` runs them alone", failed.join(" "))))
+}

@@ -1,0 +1,39 @@
+//! `cargo xtask VERB`: the `rocsmith` command, which here may install what the host lacks,
+//! and this repository's own chores.
+
+mod ci;
+mod install;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Builds, checks and packages AMD ROCm components. Every verb of `rocsmith` works here.
+#[derive(Parser)]
+#[command(name = "cargo xtask", bin_name = "cargo xtask", version)]
+struct Cli {
+    #[command(subcommand)]
+    task: Task,
+    #[command(flatten)]
+    options: rocsmith::Options,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    #[command(flatten)]
+    Product(rocsmith::Verb),
+    /// Run this repository's checks
+    #[command(after_help = "Example: cargo xtask ci --full")]
+    Ci(ci::Args),
+}
+
+fn main() -> ExitCode {
+    let Cli { task, options } = Cli::parse();
+    let installer: Option<rocsmith::Installer> = Some(install::on_host);
+    match task {
+        Task::Product(verb) => rocsmith::run(&options, &verb, installer),
+        Task::Ci(args) => {
+            rocsmith::run_with(&options, installer, |invocation| ci::run(invocation, &args))
+        }
+    }
+}
