@@ -4,10 +4,11 @@ use std::fmt;
 use std::str::FromStr;
 
 use rocsmith_diagnostic::{Error, Result, did_you_mean};
+use rocsmith_recipe::Layout;
 use serde::{Deserialize, Serialize};
 
 /// Debian packages that the formats need beyond the base root.
-pub const TOOLS: &[&str] = &["rpm"];
+pub const TOOLS: &[&str] = &["pkgconf", "rpm"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -32,10 +33,19 @@ impl Format {
         }
     }
 
+    /// The installed tree that it is made from.
+    pub fn layout(self) -> Layout {
+        match self {
+            Format::Deb | Format::Tar => Layout::Multiarch,
+            Format::Rpm | Format::Ebuild => Layout::Lib64,
+        }
+    }
+
     /// The part of [`TOOLS`] that it needs.
     pub fn tools(self) -> &'static [&'static str] {
         match self {
-            Format::Rpm => &["rpm"],
+            // rpm reads what pkg-config files provide through `pkg-config`.
+            Format::Rpm => &["pkgconf", "rpm"],
             Format::Deb | Format::Ebuild | Format::Tar => &[],
         }
     }

@@ -1,0 +1,107 @@
+//! A scratch folder in which files are laid out and a distro's tools run on them.
+
+use std::path::{Path, PathBuf};
+
+use filetime::FileTime;
+use rocsmith_diagnostic::Result;
+use rocsmith_store::tree;
+use rocsmith_toolchain::{Access, Process, Sandbox, Step};
+
+use crate::model::{Entry, Files, Kind};
+
+/// Keeps a command line far below the system's limit.
+pub(crate) const FILES_PER_COMMAND: usize = 256;
+
+/// Paths given to its methods are relative to the folder.
+pub(crate) struct Bench<'a> {
+    outside: &'a Path,
+    inside: PathBuf,
+    sandbox: Sandbox,
+    step: &'a Step<'a>,
+    epoch: u64,
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(folder: &'a Path, mut sandbox: Sandbox, step: &'a Step<'a>, epoch: u64) -> Self {
+        let inside = sandbox.mount("package", folder, Access::Writable);
+        Bench { outside: folder, inside, sandbox, step, epoch }
+    }
+
+    /// The path for this program.
+    pub fn outside(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.outside.join(path)
+    }
+
+    /// The path for a command.
+    pub fn inside(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.inside.join(path)
+    }
+
+    pub fn is_on_host(&self) -> bool {
+        self.sandbox.root().is_none()
+    }
+
+    pub fn run(&self, process: Process) -> Result<()> {
+        self.step.run(&self.prepare(process))
+    }
+
+    pub fn read(&self, process: Process) -> Result<String> {
+        self.step.read(&self.prepare(process))
+    }
+
+    fn prepare(&self, process: Process) -> Process {
+        let process = process
+            .dir(&self.inside)
+            .env("SOURCE_DATE_EPOCH", self.epoch.to_string())
+            // On the host, the user's own `.rpmmacros` must not shape a package.
+            .env("HOME", &self.inside)
+            .env_remove("XDG_CONFIG_HOME");
+        self.sandbox.wrap(process)
+    }
+
+    /// Writes `files` below `root`, and strips host code. Distros differ in `library_mode`.
+    pub fn lay_out(&self, root: &str, files: &Files, library_mode: u32) -> Result<()> {
+        let mut linked = Vec::new();
+        for (name, entry) in files {
+            let path = self.outside(root).join(name);
+            fs_err::create_dir_all(path.parent().unwrap_or(self.outside))?;
+            match entry {
+                Entry::Folder => fs_err::create_dir_all(&path)?,
+                Entry::Link(target) => tree::symlink(Path::new(target), &path)?,
+                Entry::File(file) => {
+                    file.write_to(&path)?;
+                    let mode = match file.kind {
+                        Kind::Library { .. } => library_mode,
+                        Kind::Program => 0o755,
+                        Kind::Other if file.executable => 0o755,
+                        Kind::Other | Kind::Unlinked | Kind::DeviceCode => 0o644,
+                    };
+                    tree::set_mode(&path, mode)?;
+                    if file.is_linked() {
+                        linked.push(self.inside(root).join(name));
+                    }
+                }
+            }
+        }
+        // Embedded GPU code is in a section that is loaded, and `strip` copies those as they are.
+        linked.chunks(FILES_PER_COMMAND).try_for_each(|paths| {
+            let options = ["--strip-unneeded", "--remove-section=.comment"];
+            self.run(Process::new("strip").args(options).args(paths))
+        })
+    }
+
+    /// Takes the clock and the umask out of what is below `root`. Nothing may be added afterwards.
+    pub fn settle(&self, root: &str) -> Result<()> {
+        let time = FileTime::from_unix_time(self.epoch.try_into().unwrap_or(i64::MAX), 0);
+        let root = self.outside(root);
+        let below = tree::list(&root)?.into_iter();
+        let paths = below.map(|(path, metadata)| (root.join(path), metadata.is_dir()));
+        for (path, is_folder) in paths.chain([(root.clone(), true)]) {
+            if is_folder {
+                tree::set_mode(&path, 0o755)?;
+            }
+            filetime::set_symlink_file_times(&path, time, time)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,89 @@
+//! Debian's spelling of names and versions.
+
+use rocsmith_recipe::Component;
+
+use crate::job::{Job, spell_version};
+use crate::model::{Model, Package, Role, plain_name};
+
+pub(super) fn package(model: &Model, package: &Package) -> String {
+    let name = model.name();
+    let stem = name.strip_prefix("lib").filter(|stem| !stem.is_empty()).unwrap_or(&name);
+    match package.role {
+        Role::Development => format!("lib{stem}-dev"),
+        Role::Tools => format!("{name}-tools"),
+        Role::Runtime => {
+            let libraries = model.public_libraries(package);
+            let namesake = libraries.iter().find(|library| {
+                let base = split_soname(library).map_or(library.trim_end_matches(".so"), |s| s.0);
+                plain_name(base) == format!("lib{stem}")
+            });
+            match namesake.or(libraries.first()) {
+                Some(library) => library_package(library),
+                // dpkg wants at least two characters.
+                None if name.len() < 2 => format!("{name}-bin"),
+                None => name,
+            }
+        }
+    }
+}
+
+/// The name follows the SONAME, so that an incompatible release is another package.
+fn library_package(soname: &str) -> String {
+    let name = match soname.split_once(".so.") {
+        Some((base, number)) if base.ends_with(|c: char| c.is_ascii_digit()) => {
+            format!("{base}-{number}")
+        }
+        Some((base, number)) => format!("{base}{number}"),
+        None => soname.trim_end_matches(".so").into(),
+    };
+    let name = name.split('.').map(plain_name).collect::<Vec<_>>().join(".");
+    if name.starts_with("lib") { name } else { format!("lib{name}") }
+}
+
+/// Reads `libfoo.so.1` and `libfoo-1.2.so`, the two forms that a `shlibs` file can describe.
+pub(super) fn split_soname(soname: &str) -> Option<(&str, &str)> {
+    soname.rsplit_once(".so.").or_else(|| {
+        let name = soname.strip_suffix(".so")?;
+        let mut splits = name.rmatch_indices('-').map(|(at, _)| (&name[..at], &name[at + 1..]));
+        splits.find(|(_, number)| number.starts_with(|c: char| c.is_ascii_digit()))
+    })
+}
+
+pub(super) fn upstream_version(component: &Component) -> String {
+    spell_version(&component.version, '~')
+}
+
+pub(super) fn full_version(component: &Component) -> String {
+    format!("{}-{}", upstream_version(component), component.revision)
+}
+
+pub(super) fn source(model: &Model) -> String {
+    let name = model.name();
+    if name.len() < 2 { format!("{name}-src") } else { name }
+}
+
+pub(super) fn architecture<'a>(job: &Job<'a>, package: &Package) -> &'a str {
+    if job.model.suits_any_cpu(package) { "all" } else { &job.built_on.architecture }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_library_package_is_named_after_its_soname() {
+        let cases = [
+            ("librocrand.so.1", "librocrand1"),
+            ("libamdhip64.so.6", "libamdhip64-6"),
+            ("libmy_Lib.so.0.3", "libmy-lib0.3"),
+            ("libfoo-1.2.so", "libfoo-1.2"),
+            ("libplain.so", "libplain"),
+            ("_odd.so", "lib-odd"),
+        ];
+        for (soname, name) in cases {
+            assert_eq!(library_package(soname), name);
+        }
+        assert_eq!(split_soname("libfoo-bar-1.2.so"), Some(("libfoo-bar", "1.2")));
+        assert_eq!(split_soname("libfoo-bar.so"), None);
+    }
+}

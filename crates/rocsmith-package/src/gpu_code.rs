@@ -1,0 +1,40 @@
+//! A package holds GPU code for exactly the GPUs that it declares.
+//! That is read from the bytes twice: in the installed tree, and in the finished package.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rocsmith_diagnostic::{Context, Error, Result};
+use rocsmith_inspect::inspect;
+use rocsmith_recipe::GpuCode;
+use rocsmith_target::TargetList;
+
+use crate::Built;
+
+/// The GPUs that a component must hold code for.
+pub(crate) fn declared(built: &Built) -> TargetList {
+    match built.component.gpu_code {
+        GpuCode::Required => built.gpus.clone(),
+        GpuCode::None => TargetList::default(),
+    }
+}
+
+/// Returns the GPUs of each file that holds code, by its path below `root`.
+pub(crate) fn check_tree(built: &Built, root: &Path) -> Result<BTreeMap<String, TargetList>> {
+    let inventory = inspect(root)?;
+    inventory.check_exact(&declared(built)).into_result()?;
+    Ok(inventory.files().map(|file| (file.path.clone(), file.code.targets())).collect())
+}
+
+/// Reads a deb or an rpm back: it must hold code for `gpus`, and say so.
+pub(crate) fn check_package(file: &Path, gpus: &TargetList) -> Result<()> {
+    let check = || {
+        let inventory = inspect(file)?;
+        inventory.check_exact(gpus).into_result()?;
+        match inventory.declared().unwrap_or_default() {
+            declared if declared == *gpus => Ok(()),
+            declared => Err(Error::failed(format!("it declares [{declared}], but holds [{gpus}]"))),
+        }
+    };
+    check().context(format!("reading {} back", file.file_name().unwrap_or_default().display()))
+}
