@@ -7,7 +7,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use rocsmith_diagnostic::{Error, Result};
+use rocsmith_store::tree;
 use rocsmith_toolchain::Process;
+use tempfile::TempDir;
 
 use crate::bench::Bench;
 use crate::gpu_code;
@@ -44,7 +46,7 @@ pub(crate) fn write(job: &Job, bench: &Bench, out: &Path) -> Result<Vec<Output>>
     bench.settle("root")?;
     fs_err::write(bench.outside("package.spec"), spec::render(job))?;
 
-    let top = spec::escape(&bench.inside("").to_string_lossy());
+    let (top, _alias) = plain_path(&bench.inside(""))?;
     let folders = ["_topdir", "_rpmdir", "_tmppath"].map(|name| format!("{name} {top}"));
     let settings = SETTINGS.iter().copied().chain(folders.iter().map(String::as_str));
     bench.run(
@@ -55,6 +57,19 @@ pub(crate) fn write(job: &Job, bench: &Bench, out: &Path) -> Result<Vec<Output>>
             .env(spec::FILES_VARIABLE, bench.inside("root")),
     )?;
     contents.iter().map(|(package, files)| collect(job, package, files, bench, out)).collect()
+}
+
+/// rpm pastes its folders into shell scripts unquoted. A sandbox has plain paths, but a folder on
+/// the host may need a link, which lasts as long as the returned guard.
+fn plain_path(folder: &Path) -> Result<(String, Option<TempDir>)> {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-".contains(c);
+    if let Some(path) = folder.to_str().filter(|path| path.chars().all(is_plain)) {
+        return Ok((path.into(), None));
+    }
+    let alias = tempfile::tempdir_in("/tmp")?;
+    let link = alias.path().join("top");
+    tree::symlink(folder, &link)?;
+    Ok((link.display().to_string(), Some(alias)))
 }
 
 /// Reads a finished package back, and gives it its full name in `out`.

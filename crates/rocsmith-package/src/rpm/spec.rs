@@ -167,7 +167,7 @@ fn tag(name: &str, value: &str) -> String {
 }
 
 /// Keeps rpm from expanding macros in `text`, or running `%(commands)`.
-pub(super) fn escape(text: &str) -> String {
+fn escape(text: &str) -> String {
     text.replace('%', "%%")
 }
 
