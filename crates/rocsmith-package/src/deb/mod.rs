@@ -50,11 +50,9 @@ fn write_package(job: &Job, package: &Package, bench: &Bench, out: &Path) -> Res
 
     let version = names::full_version(job.component());
     let file = format!("{name}_{version}_{}.deb", names::architecture(job, package));
-    bench.run(
-        Process::new("dpkg-deb")
-            .args(["--root-owner-group", "-Zzstd", "-z6", "--build", &root, &file])
-            .env("DPKG_DEB_THREADS_MAX", "1"),
-    )?;
+    // xz is slow, and Debian's archive refuses zstd.
+    let options = ["--root-owner-group", "-Zgzip", "-z6"];
+    bench.run(Process::new("dpkg-deb").args(options).args(["--build", &root, &file]))?;
     let gpus = package.gpus();
     gpu_code::check_package(&bench.outside(&file), &gpus)?;
     fs_err::rename(bench.outside(&file), out.join(&file))?;

@@ -12,7 +12,7 @@ pub(super) fn render(job: &Job, distfiles: &Distfiles) -> String {
     let mut paragraphs = vec![
         vec!["# Written by rocsmith from the component's recipe.".into()],
         vec!["EAPI=8".into()],
-        shell::list("CRATES", distfiles.crates.iter().map(|name| escape(name)).collect()),
+        crates(job, distfiles),
         inherit(job),
         origin(job, distfiles),
         terms(job, distfiles),
@@ -22,6 +22,14 @@ pub(super) fn render(job: &Job, distfiles: &Distfiles) -> String {
     paragraphs.extend(phases::functions(job, distfiles));
     paragraphs.retain(|lines| !lines.is_empty());
     paragraphs.iter().map(|lines| lines.join("\n")).collect::<Vec<_>>().join("\n\n") + "\n"
+}
+
+fn crates(job: &Job, distfiles: &Distfiles) -> Vec<String> {
+    match (&job.component().build.system, &distfiles.crates[..]) {
+        // The eclass takes an empty value for a forgotten one.
+        (BuildSystem::Cargo(_), []) => vec!["CRATES=\" \"".into()],
+        (_, crates) => shell::list("CRATES", crates.iter().map(|name| escape(name)).collect()),
+    }
 }
 
 /// A CMake project is always given HIP's compiler; a cargo one only if it needs it.

@@ -84,7 +84,10 @@ pub(super) fn purpose(files: &Files, path: &str, libdir: &str) -> Purpose {
 
 /// `libfoo.so` is needed at run time too unless its library has a SONAME that differs.
 fn is_only_for_linking(files: &Files, path: &str) -> bool {
-    let names_another = |kind: &Kind| matches!(kind, Kind::Library { soname: Some(soname) } if soname != file_name(path));
+    let names_another = |kind: &Kind| match kind {
+        Kind::Library { soname: Some(soname) } => soname != file_name(path),
+        _ => false,
+    };
     path.ends_with(".so")
         && matches!(files[path], Entry::Link(_))
         && files::resolve(files, path).is_some_and(|file| names_another(&file.kind))

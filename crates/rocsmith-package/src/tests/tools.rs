@@ -4,7 +4,7 @@ use rocsmith_offload::samples;
 use rocsmith_store::tree;
 
 use super::fixture::{AWKWARD, Fixture, GPUS, lacks};
-use crate::Format;
+use crate::{Format, gpu_code};
 
 const DESCRIPTION: &str = "%files\n# kept\n.\n\n%{lua: print(1)} ends in \\\nDepends: nothing";
 
@@ -51,6 +51,20 @@ fn debs_are_stripped_and_depend_on_each_other() {
     assert!(!holds(&library, b"not_stripped") && holds(&library, &samples::bundle(GPUS)));
     let kernel = fs_err::read(libdir.join("saxpy-1/k-gfx1100.hsaco")).unwrap();
     assert_eq!(kernel, samples::code_object("gfx1100"));
+}
+
+#[test]
+fn reading_back_refuses_a_package_that_does_not_declare_its_gpus() {
+    if lacks("dpkg-deb") {
+        return;
+    }
+    let fixture = Fixture::new();
+    let control = "Package: quiet\nVersion: 1\nArchitecture: all\nMaintainer: x\nDescription: x\n";
+    fixture.write("root/DEBIAN/control", control);
+    fixture.write("root/k.hsaco", samples::code_object("gfx1100"));
+    fixture.run(&["dpkg-deb", "--nocheck", "--build", "root", "quiet.deb"]);
+    let error = gpu_code::check_package(&fixture.path("quiet.deb"), &"gfx1100".parse().unwrap());
+    assert!(error.unwrap_err().message().ends_with("it declares [], but holds [gfx1100]"));
 }
 
 #[test]
