@@ -93,10 +93,10 @@ impl Builder<'_> {
         };
         source::sync(&prepared, &work.join("source"))?;
 
-        let mut site = Site::new(self, task, &work, &product.entry, epoch)?;
+        let mut site = Site::new(self, task, &work, epoch)?;
         let layout = self.environment.layout();
         let trees = task.dependencies.iter().map(|needed| built[needed.name.as_str()].tree(layout));
-        dependencies::stage(&mut site, trees, layout, &scratch.path().join("dependencies"))?;
+        dependencies::stage(&mut site, trees, layout, &work.join("dependencies"))?;
         match (&component.build.system, crates) {
             (BuildSystem::Cmake(recipe), _) => cmake::build(&site, recipe)?,
             (BuildSystem::Cargo(recipe), crates) => {

@@ -14,6 +14,7 @@ pub(crate) fn stage(
     layout: Layout,
     merged: &Path,
 ) -> Result<()> {
+    tree::remove(merged)?;
     if trees.len() == 0 {
         return Ok(());
     }

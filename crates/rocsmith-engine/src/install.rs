@@ -12,7 +12,7 @@ use crate::site::Site;
 pub(crate) fn finish(site: &Site<'_>, product: &Product) -> Result<()> {
     let component = site.task.component;
     for layout in Layout::ALL {
-        let root = product.tree(layout);
+        let root = site.installed.outside.join(layout.name());
         fs_err::create_dir_all(&root)?;
         for rule in &component.install {
             apply(site, rule, layout, &root)
@@ -29,13 +29,14 @@ pub(crate) fn finish(site: &Site<'_>, product: &Product) -> Result<()> {
                 component.file.display()
             )));
         }
-        // The user's umask must not show in what is shipped.
         for (path, metadata) in listing.iter().filter(|(_, metadata)| !metadata.is_symlink()) {
-            tree::set_mode(
-                &root.join(path),
-                if tree::is_executable(metadata) { 0o755 } else { 0o644 },
-            )?;
+            let path = root.join(path);
+            // The user's umask must not show in what is shipped.
+            tree::set_mode(&path, if tree::is_executable(metadata) { 0o755 } else { 0o644 })?;
+            // CMake keeps only whole seconds, and a staged copy is told from another by its times.
+            tree::touch(&path)?;
         }
+        fs_err::rename(root, product.tree(layout))?;
     }
     Ok(())
 }

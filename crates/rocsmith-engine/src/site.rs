@@ -44,7 +44,6 @@ impl<'a> Site<'a> {
         builder: &'a Builder<'a>,
         task: &'a Task<'a>,
         work: &Path,
-        installed: &Path,
         epoch: u64,
     ) -> Result<Self> {
         let mut sandbox = builder.environment.sandbox(&task.packages)?;
@@ -52,7 +51,9 @@ impl<'a> Site<'a> {
             fs_err::create_dir_all(&outside)?;
             Ok(Folder { inside: sandbox.mount(name, &outside, Access::Writable), outside })
         };
-        tree::remove(&work.join("scratch"))?;
+        for used in ["scratch", "installed"] {
+            tree::remove(&work.join(used))?;
+        }
         let source = folder("source", work.join("source"))?;
         let compiler = builder.environment.compiler()?;
         let variables = BTreeMap::from([
@@ -64,7 +65,7 @@ impl<'a> Site<'a> {
         Ok(Site {
             objects: folder("objects", work.join("objects"))?,
             scratch: folder("scratch", work.join("scratch"))?,
-            installed: folder("installed", installed.into())?,
+            installed: folder("installed", work.join("installed"))?,
             builder,
             task,
             compiler,

@@ -149,6 +149,11 @@ pub fn empty(path: &Path) -> Result<()> {
     Ok(fs_err::create_dir_all(path)?)
 }
 
+/// Sets the modification time to the present.
+pub fn touch(path: &Path) -> Result<()> {
+    Ok(fs_err::File::open(path)?.file().set_modified(std::time::SystemTime::now())?)
+}
+
 pub fn is_executable(metadata: &Metadata) -> bool {
     mode(metadata) & 0o100 != 0
 }

@@ -72,7 +72,7 @@ pub enum Verb {
         format: Vec<String>,
     },
     /// Build components, and leave each one's files in OUT/stage/NAME
-    #[command(after_help = "Example: rocsmith build solver --gpu gfx110X")]
+    #[command(after_help = "Example: rocsmith build rocrand --gpu gfx110X")]
     Build(Selection),
     /// Show what a build would do, and why
     #[command(after_help = "Example: rocsmith plan --gpu gfx942")]

@@ -1,7 +1,6 @@
 //! Brings a build folder's copy of the source up to date.
 
 use std::path::Path;
-use std::time::SystemTime;
 
 use rocsmith_diagnostic::Result;
 use rocsmith_store::tree;
@@ -24,7 +23,6 @@ pub(crate) fn sync(prepared: &Path, kept: &Path) -> Result<()> {
             tree::remove(&kept.join(path))?;
         }
     }
-    let now = SystemTime::now();
     for (path, metadata) in
         wanted.iter().filter(|(path, _)| kept.join(path).symlink_metadata().is_err())
     {
@@ -32,7 +30,7 @@ pub(crate) fn sync(prepared: &Path, kept: &Path) -> Result<()> {
         if metadata.is_file() {
             fs_err::rename(from, &to)?;
             tree::set_mode(&to, if tree::is_executable(metadata) { 0o755 } else { 0o644 })?;
-            std::fs::File::open(to)?.set_modified(now)?;
+            tree::touch(&to)?;
         } else {
             tree::copy_entry(&from, &to, metadata)?;
         }
@@ -42,6 +40,8 @@ pub(crate) fn sync(prepared: &Path, kept: &Path) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use std::time::SystemTime;
+
     use super::*;
 
     #[test]

@@ -41,7 +41,8 @@ pub(super) fn run(
         .write()?;
         // The manifest also keeps what earlier runs wrote.
         let paths = manifest.artifacts.iter().filter(|artifact| {
-            formats.contains(&artifact.format)
+            artifact.package.is_some()
+                && formats.contains(&artifact.format)
                 && finished.products.contains_key(artifact.component.as_str())
         });
         let text: String = paths

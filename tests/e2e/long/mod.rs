@@ -1,0 +1,4 @@
+//! One module per long part of `cargo xtask ci`.
+
+mod unprivileged;
+mod upstream;

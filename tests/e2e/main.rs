@@ -1,0 +1,16 @@
+//! Tests through the real command. Those that need the locked environment are ignored by plain
+//! `cargo test`; `cargo xtask ci` runs them, and `--full` adds those in `long`.
+
+mod bad_input;
+mod caching;
+mod cargo_workspace;
+mod dependencies;
+mod environment;
+mod harness;
+mod in_tree_stack;
+mod long;
+mod offload;
+mod small_stack;
+mod sources;
+mod structure;
+mod target_lists;
