@@ -11,7 +11,8 @@ use walkdir::WalkDir;
 use crate::package::PackageFormat;
 use crate::{File, Inventory};
 
-/// Reads a file, a folder, a deb or an rpm. Symbolic links below `path` are not followed.
+/// Reads a file, a folder, a deb, an rpm or a tar archive. Symbolic links below `path` are not
+/// followed.
 ///
 /// Damage is part of the inventory. An error means that something could not be read at all.
 pub fn inspect(path: &Path) -> Result<Inventory> {
@@ -25,7 +26,7 @@ pub fn inspect(path: &Path) -> Result<Inventory> {
         inventory.add_folder(path)?;
     } else if metadata.is_file() {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        inventory.add_file(path, &name, "")?;
+        inventory.add_file(path, &name, Found::Named)?;
     } else {
         let message = format!("{} is not a regular file", path.display());
         return Err(Error::bad_input(message).help(WHAT_TO_NAME));
@@ -35,6 +36,12 @@ pub fn inspect(path: &Path) -> Result<Inventory> {
     Ok(inventory)
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Found {
+    Named,
+    InFolder,
+}
+
 impl Inventory {
     fn add_folder(&mut self, folder: &Path) -> Result<()> {
         for entry in WalkDir::new(folder) {
@@ -42,18 +49,18 @@ impl Inventory {
             if entry.file_type().is_file() {
                 let parts = entry.path().strip_prefix(folder).unwrap_or(entry.path()).iter();
                 let name = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-                self.add_file(entry.path(), &name, &format!("{name}/"))?;
+                self.add_file(entry.path(), &name, Found::InFolder)?;
             }
         }
         Ok(())
     }
 
-    /// If the file is a package, its members' paths start with `member_prefix`.
-    fn add_file(&mut self, path: &Path, name: &str, member_prefix: &str) -> Result<()> {
+    fn add_file(&mut self, path: &Path, name: &str, found: Found) -> Result<()> {
         let cannot_read = format!("cannot read {}", path.display());
-        let (file, format) = open(path).context(&cannot_read)?;
+        let (file, format) = open(path, found).context(&cannot_read)?;
         if let Some(format) = format {
-            let (package, files) = format.read(file, name, member_prefix).context(cannot_read)?;
+            let prefix = if found == Found::InFolder { format!("{name}/") } else { String::new() };
+            let (package, files) = format.read(file, name, &prefix).context(cannot_read)?;
             self.packages.push(package);
             self.all_files.extend(files);
         } else {
@@ -64,9 +71,14 @@ impl Inventory {
     }
 }
 
-fn open(path: &Path) -> io::Result<(fs::File, Option<PackageFormat>)> {
+fn open(path: &Path, found: Found) -> io::Result<(fs::File, Option<PackageFormat>)> {
     let mut file = fs::File::open(path)?;
-    let format = PackageFormat::of(&read_head(&file)?);
+    let mut format = PackageFormat::of(&read_head(&file)?);
+    // In a folder, a tar archive is more often a source or test data than something to load.
+    if format.is_none() && found == Found::Named {
+        file.rewind()?;
+        format = PackageFormat::of_archive(&file);
+    }
     file.rewind()?;
     Ok((file, format))
 }

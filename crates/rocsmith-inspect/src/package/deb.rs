@@ -3,7 +3,7 @@
 use std::io::{BufRead, Read};
 
 use super::compression::with_decompressed;
-use super::{Contents, Stop, member_path, read_bytes, skip, skip_padding};
+use super::{Contents, Stop, member_path, read_bytes, skip, skip_padding, tarball};
 use crate::Package;
 
 pub(super) const MAGIC: &[u8] = b"!<arch>\ndebian-binary";
@@ -20,7 +20,7 @@ pub(super) fn read(input: &mut dyn BufRead, contents: &mut Contents) -> Result<(
         let is_data = header.starts_with(b"data.tar");
         let mut member = input.take(size);
         if is_data {
-            with_decompressed(&mut member, |tar| read_data(tar, contents))?;
+            with_decompressed(&mut member, |tar| tarball::read_members(tar, contents))?;
         } else if header.starts_with(b"control.tar") {
             with_decompressed(&mut member, |tar| read_control(tar, &mut contents.package))?;
         }
@@ -57,19 +57,4 @@ fn field_words<'a>(control: &'a str, field: &str) -> Vec<&'a str> {
     });
     let continued = lines.take_while(|line| line.starts_with([' ', '\t']));
     first.into_iter().chain(continued).flat_map(str::split_whitespace).collect()
-}
-
-fn read_data(tar: &mut dyn Read, contents: &mut Contents) -> Result<(), Stop> {
-    for entry in tar::Archive::new(tar).entries()? {
-        let mut entry = entry?;
-        let (name, size) = (entry.path_bytes().into_owned(), entry.size());
-        match entry.header().entry_type() {
-            tar::EntryType::Regular => contents.add_file(&name, &mut entry, size)?,
-            tar::EntryType::Link => {
-                contents.add_hard_link(&name, &entry.link_name_bytes().unwrap_or_default())?;
-            }
-            _ => {}
-        }
-    }
-    Ok(())
 }

@@ -6,6 +6,7 @@ mod cpio;
 mod deb;
 mod rpm;
 mod rpm_header;
+mod tarball;
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
@@ -24,12 +25,18 @@ const BLOCK_SIZE: usize = 128 << 10;
 pub(crate) enum PackageFormat {
     Deb,
     Rpm,
+    Tar,
 }
 
 impl PackageFormat {
     pub fn of(head: &[u8]) -> Option<PackageFormat> {
         let magics = [(deb::MAGIC, PackageFormat::Deb), (rpm::MAGIC, PackageFormat::Rpm)];
         magics.into_iter().find_map(|(magic, format)| head.starts_with(magic).then_some(format))
+    }
+
+    /// A compressed tar archive takes more than its first bytes to recognise.
+    pub fn of_archive(input: impl Read) -> Option<PackageFormat> {
+        tarball::is_one(input).then_some(PackageFormat::Tar)
     }
 
     /// The package called `path`, and its files. If it is damaged, it is itself one of them.
@@ -45,6 +52,7 @@ impl PackageFormat {
         let outcome = match self {
             PackageFormat::Deb => deb::read(&mut input, &mut contents),
             PackageFormat::Rpm => rpm::read(&mut input, &mut contents),
+            PackageFormat::Tar => tarball::read(&mut input, &mut contents),
         };
         let file = |name: String, code| File { path: name, package: Some(path.into()), code };
         let members = contents.members.into_iter();

@@ -33,6 +33,10 @@ pub fn deb(fields: &str, files: &[Linked], compression: &str) -> Vec<u8> {
     ])
 }
 
+pub fn tarball(files: &[Linked], compression: &str) -> Vec<u8> {
+    compress(&tar(files), compression)
+}
+
 fn tar(files: &[Linked]) -> Vec<u8> {
     let mut tar = tar::Builder::new(Vec::new());
     for (names, bytes) in files {

@@ -6,7 +6,7 @@ use rocsmith_diagnostic::Kind;
 use rocsmith_inspect::inspect;
 use rocsmith_offload::samples::{code_object, library};
 
-use crate::fixtures::{COMPRESSIONS, Linked, deb, rpm};
+use crate::fixtures::{COMPRESSIONS, Linked, deb, rpm, tarball};
 use crate::{assert_faults, folder, gpus, inspect_file, inspect_folder, paths};
 
 /// The same software as a deb and as an rpm of each format.
@@ -34,6 +34,17 @@ fn every_format_and_compression_gives_the_same_inventory() {
         assert_eq!(paths(&inventory), ["usr/lib/a.so", "usr/lib/b.so"]);
         assert_eq!(inventory.declared(), Some(gpus("gfx1100 gfx90a:xnack-")));
         assert_faults(inventory.check_exact(&gpus("gfx1100 gfx90a:xnack-")), &[]);
+    }
+}
+
+#[test]
+fn a_tar_archive_is_opened_only_when_it_is_named() {
+    for compression in COMPRESSIONS {
+        let archive = tarball(&[(&["usr/lib/a.so"], &library(&["gfx90a"]))], compression);
+        let inventory = inspect_file("a", &archive);
+        assert_eq!(paths(&inventory), ["usr/lib/a.so"]);
+        assert_faults(inventory.verify(&gpus("gfx90a")), &[]);
+        assert_eq!(inspect_folder(&[("a", archive)]).files().count(), 0);
     }
 }
 
