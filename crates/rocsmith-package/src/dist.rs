@@ -65,7 +65,33 @@ impl<'a> Dist<'a> {
             offers.extend(self.offers(&folder, Record::read(&folder)?, Format::Ebuild, None));
         }
         warnings.iter().for_each(|warning| self.reporter.warn(warning));
-        publish::publish(self.out, &self.stack.name, &self.built_on, offers)
+        let earlier = Manifest::read(self.out)?;
+        let manifest = publish::publish(self.out, &self.stack.name, &self.built_on, offers)?;
+        if let Some(earlier) = earlier {
+            self.warn_of_stranded(&earlier, &manifest);
+        }
+        Ok(manifest)
+    }
+
+    /// Names the components whose packages stay while those of a dependency were replaced.
+    fn warn_of_stranded(&self, earlier: &Manifest, now: &Manifest) {
+        let built = |name: &str| self.built.iter().find(|built| built.component.name == name);
+        let was_replaced = |name: &str| {
+            let mut old = earlier.artifacts.iter().filter(|old| old.component == name);
+            built(name).is_some_and(|new| old.any(|old| old.build != new.key.to_string()))
+        };
+        let present = BTreeSet::from_iter(now.artifacts.iter().map(|artifact| &artifact.component));
+        for name in present.into_iter().filter(|name| built(name).is_none()) {
+            // One that has left the stack has no dependencies to look at.
+            let needed = self.stack.select(std::slice::from_ref(name)).unwrap_or_default();
+            if let Some(replaced) = needed.iter().find(|needed| was_replaced(&needed.name)) {
+                self.reporter.warn(&format!(
+                    "{name}: its packages were built against a build of `{}` that is now \
+                     replaced; run `dist {name}` to renew them",
+                    replaced.name
+                ));
+            }
+        }
     }
 
     fn plan(&self) -> Result<Vec<Task<'a>>> {

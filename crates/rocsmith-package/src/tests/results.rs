@@ -83,6 +83,20 @@ fn later_runs_add_and_replace_but_spare_the_users_files() {
 }
 
 #[test]
+fn replacing_a_dependency_alone_warns_of_the_packages_built_on_it() {
+    let fixture = two_libraries();
+    fixture.recipe("two", "depends = ['one']");
+    fixture.dist(&[], &[Tar]).unwrap();
+    fixture.dist(&["one"], &[Tar]).unwrap();
+    assert!(fixture.warnings.lock().unwrap().is_empty());
+
+    fixture.install("one", "usr/share/one/new", "");
+    fixture.dist(&["one"], &[Tar]).unwrap();
+    let warnings = fixture.warnings.lock().unwrap().clone();
+    assert!(matches!(&warnings[..], [only] if only.contains("run `dist two`")), "{warnings:?}");
+}
+
+#[test]
 fn a_changed_result_is_restored_if_asked_for_and_else_forgotten() {
     let fixture = two_libraries();
     for artifact in fixture.dist(&[], &[Tar]).unwrap().artifacts {
