@@ -118,7 +118,15 @@ impl<'a> Dist<'a> {
             let (name, layout) = tree;
             Ok((tree, Model::read(built, layout).context(format!("cannot package `{name}`"))?))
         });
-        models.map(Models::from_iter)
+        let models = Models::from_iter(models?);
+        for task in tasks {
+            let model =
+                |built: &Built<'a>| &models[&(built.component.name.as_str(), task.format.layout())];
+            for foundation in &task.foundations {
+                model(task.built).check_fits_on(model(foundation))?;
+            }
+        }
+        Ok(models)
     }
 
     fn make(&self, task: &Task<'a>, models: &Models<'a>) -> Result<PathBuf> {

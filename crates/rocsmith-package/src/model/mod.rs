@@ -87,6 +87,21 @@ impl<'a> Model<'a> {
         Ok(Model { component, packages: split::split(files, &libdir)?, libdir, licenses, warnings })
     }
 
+    /// Fails if both have a file at one path: they could not be installed together.
+    pub fn check_fits_on(&self, dependency: &Model) -> Result<()> {
+        let is_taken =
+            |path| dependency.packages.iter().any(|package| package.files.contains_key(path));
+        let mut files = self.packages.iter().flat_map(|package| &package.files);
+        match files.find(|&(path, entry)| !matches!(entry, Entry::Folder) && is_taken(path)) {
+            None => Ok(()),
+            Some((path, _)) => Err(Error::failed(format!(
+                "both `{}` and its dependency `{}` install /{path}",
+                self.component.name, dependency.component.name
+            ))
+            .help("only one package can own a file: leave it out of one component, or rename it")),
+        }
+    }
+
     /// The component's name in the letters that every distro allows.
     pub fn name(&self) -> String {
         plain_name(&self.component.name)

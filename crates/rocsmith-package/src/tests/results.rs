@@ -50,6 +50,18 @@ fn wrong_gpu_code_in_one_component_stops_every_package() {
 }
 
 #[test]
+fn a_file_that_a_dependency_installs_too_is_refused() {
+    let fixture = two_libraries();
+    fixture.recipe("two", "depends = ['one']");
+    for name in ["one", "two"] {
+        fixture.install(name, "usr/include/util.h", "");
+    }
+    let error = fixture.dist(&[], &[Tar]).unwrap_err();
+    assert_eq!(error.message(), "both `two` and its dependency `one` install /usr/include/util.h");
+    assert!(!fixture.path("out").exists());
+}
+
+#[test]
 fn a_second_run_does_nothing_but_warns_again() {
     let fixture = two_libraries();
     tree::empty(&fixture.path("licenses/one")).unwrap();
