@@ -1,6 +1,7 @@
 //! `cargo xtask VERB`: the `rocsmith` command, which here may install what the host lacks,
 //! and this repository's own chores.
 
+mod bench;
 mod ci;
 mod install;
 
@@ -25,6 +26,9 @@ enum Task {
     /// Run this repository's checks
     #[command(after_help = "Example: cargo xtask ci --full")]
     Ci(ci::Args),
+    /// Time rocsmith beside Ninja, ccache and sccache. Clears the built results in its cache
+    #[command(after_help = "Example: cargo xtask bench --peers ninja --cases cold,fifth --resume")]
+    Bench(bench::Args),
 }
 
 fn main() -> ExitCode {
@@ -34,6 +38,9 @@ fn main() -> ExitCode {
         Task::Product(verb) => rocsmith::run(&options, &verb, installer),
         Task::Ci(args) => {
             rocsmith::run_with(&options, installer, |invocation| ci::run(invocation, &args))
+        }
+        Task::Bench(args) => {
+            rocsmith::run_with(&options, installer, |invocation| bench::run(invocation, &args))
         }
     }
 }

@@ -1,0 +1,126 @@
+//! The report as Markdown, ready for the docs.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display, Formatter};
+
+use super::case::{Met, Unit};
+use super::report::{Figure, MEGABYTE, Report, Row, Table, Timing};
+
+impl Display for Report {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for table in &self.workloads {
+            writeln!(f, "{table}")?;
+        }
+        writeln!(f, "Times are for compiling and linking, with configuring in brackets.")?;
+        writeln!(f, "Measured with `-j {}` on {}.", self.jobs, self.machine)?;
+        if self.sittings > 1 {
+            writeln!(f, "The figures come from {} sittings, joined by `--resume`.", self.sittings)?;
+        }
+        if !self.left_out.is_empty() {
+            writeln!(f, "Left out: {}.", self.left_out.join("; "))?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for Table {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let tools: BTreeSet<_> = self.cases.iter().flat_map(|row| row.peers.keys()).collect();
+        let mut heads = vec!["Case".to_string(), "rocsmith".into()];
+        heads.extend(tools.iter().map(ToString::to_string));
+        heads.extend(["Result", "Floor", "Goal", "Met"].map(String::from));
+        writeln!(
+            f,
+            "### {}\n\n| {} |\n|{}",
+            self.title,
+            heads.join(" | "),
+            "---|".repeat(heads.len())
+        )?;
+        for row in &self.cases {
+            let mut cells = vec![Some(row.case.title().into()), row.rocsmith.as_ref().map(figure)];
+            cells.extend(tools.iter().map(|tool| row.peers.get(tool).map(timing)));
+            cells.extend(verdict(row));
+            let cells: Vec<_> = cells.into_iter().map(Option::unwrap_or_default).collect();
+            writeln!(f, "| {} |", cells.join(" | "))?;
+        }
+        Ok(())
+    }
+}
+
+fn timing(timing: &Timing) -> String {
+    let mut text = format!("{:.1} s ({:.1} s)", timing.compile_seconds, timing.configure_seconds);
+    let uncached: u64 = timing.builds.iter().flat_map(|build| build.work.uncached.values()).sum();
+    if uncached > 0 {
+        text += &format!(", {uncached} uncached");
+    }
+    text
+}
+
+fn figure(figure: &Figure) -> String {
+    match figure {
+        Figure::Builds(builds) => timing(builds),
+        Figure::Runs { seconds, .. } => format!("median of {} runs", seconds.len()),
+        Figure::Memory(peaks) => {
+            let own = peaks.rocsmith_bytes as f64 / MEGABYTE;
+            match peaks.launcher_bytes {
+                0 => format!("{own:.1} MB, no launcher seen"),
+                bytes => format!("{own:.1} MB, launcher {:.1} MB", bytes as f64 / MEGABYTE),
+            }
+        }
+    }
+}
+
+/// The result, the floor, the goal, and which of them was met.
+fn verdict(row: &Row) -> [Option<String>; 4] {
+    let (decimals, unit) = match row.target.unit {
+        Unit::Ratio => (2, "×"),
+        Unit::Passes => (0, " passes"),
+        Unit::Seconds => (3, " s"),
+        Unit::Megabytes => (1, " MB"),
+    };
+    let met = match row.met {
+        Some(Met::Goal) => "goal",
+        Some(Met::Floor) => "floor",
+        Some(Met::Neither) => "**missed**",
+        None => "not measured",
+    };
+    [
+        row.result.map(|result| format!("{result:.decimals$}{unit}")),
+        Some(format!("{}{unit}", row.target.floor)),
+        row.target.goal.map(|goal| format!("{goal}{unit}")),
+        Some(met.into()),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::case::Case;
+    use super::super::report::tests::example;
+    use super::*;
+
+    #[test]
+    fn shows_misses_gaps_and_sittings() {
+        let report = Report {
+            machine: "a machine".into(),
+            jobs: 2,
+            sittings: 3,
+            workloads: vec![example().table("Sample", &[Case::Cold, Case::Fifth, Case::Memory])],
+            left_out: vec!["peers sccache".into()],
+        };
+        let expected = "\
+### Sample
+
+| Case | rocsmith | ninja | ccache | Result | Floor | Goal | Met |
+|---|---|---|---|---|---|---|---|
+| cold build | 100.0 s (5.0 s) | 120.0 s (5.0 s) | 130.0 s (5.0 s) | 1.20× | 1.25× | 3× | **missed** |
+| add a fifth GPU |  |  |  |  | 5× | 12× | not measured |
+| rocsmith's own peak memory | 45.0 MB, launcher 6.0 MB |  |  | 51.0 MB | 200 MB | 50 MB | floor |
+
+Times are for compiling and linking, with configuring in brackets.
+Measured with `-j 2` on a machine.
+The figures come from 3 sittings, joined by `--resume`.
+Left out: peers sccache.
+";
+        assert_eq!(report.to_string(), expected);
+    }
+}
