@@ -17,6 +17,8 @@ flags=(
     -DCMAKE_HIP_COMPILER="$clang++"
     -DROCM_PATH="$rocm"
     -Dhip_ROOT="$rocm"
+    # HIP's CMake package caches the first GPU list here, and would ignore every later one.
+    -UGPU_BUILD_TARGETS
 )
 if [[ $peer != ninja ]]; then
     flags+=(-DCMAKE_{C,CXX,HIP}_COMPILER_LAUNCHER="$peer")
