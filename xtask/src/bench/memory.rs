@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub const LAUNCHER: &str = "rocsmith-cc";
+const LAUNCHER: &str = "rocsmith-cc";
 
 /// The kernel remembers each peak, so a look need only come before the process ends.
 /// Looking more often would take processor time from the build that is being timed.

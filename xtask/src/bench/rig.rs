@@ -8,7 +8,6 @@ use rocsmith_store::{Inputs, hash_file};
 use rocsmith_toolchain::{Process, Step};
 use serde::de::DeserializeOwned;
 
-use super::memory::LAUNCHER;
 use super::repository;
 
 pub struct Rig<'a> {
@@ -51,13 +50,7 @@ impl<'a> Rig<'a> {
 
     /// Like [`Self::label`], for rocsmith's own times.
     pub fn label_with_executable(&self, label: &Inputs) -> Result<Inputs> {
-        let mut label = self.label(label);
-        for file in [&self.executable, &self.executable.with_file_name(LAUNCHER)] {
-            if file.exists() {
-                label.add("rocsmith", hash_file(file)?);
-            }
-        }
-        Ok(label)
+        Ok(self.label(label).add("rocsmith", hash_file(&self.executable)?).clone())
     }
 
     pub fn rocsmith(&self, stack: &Path) -> Process {
