@@ -32,6 +32,7 @@ fn a_mistake_in_a_component_is_pointed_at() {
         (path, "git = \"../a\"\nrev = \"main\"", "8:7", "a branch or a tag can move"),
         (path, "path = \".\"\ndebian = \"a\"", "6:1", "do not name one source"),
         (options, "options = { GPU_TARGETS = \"all\" }", "11:13", "sets `GPU_TARGETS` itself"),
+        (options, depends, "11:1", "move it to the top"),
         (options, "features = [\"a\"]", "11:12", "no meaning for this build system"),
         (options, "packages = [\"--reinstall\"]", "11:13", "not the name of a Debian package"),
         (options, "commands = [[\"echo\", \"{gpu}\"]]", "11:22", "did you mean `gpus`?"),
@@ -99,7 +100,11 @@ fn wrong_arguments_are_bad_input() {
     let project = project();
     project.run(&["dist", "saxpi"]).exits(2).says(&["did you mean `saxpy`?"]);
     project.run(&["dist", "--format", "deb,rmp"]).exits(2).says(&["did you mean `rpm`?"]);
-    project.run(&["build", "-j", "0"]).exits(2);
+    assert!(
+        project.run(&["--json", "build", "-j", "0"]).exits(2).json()["error"]["message"]
+            .is_string()
+    );
+    project.run(&["build", "--out", "src/saxpy"]).exits(2).says(&["part of the source of `saxpy`"]);
     project.run(&["build", "--stack", "nowhere"]).exits(2).says(&["nowhere/stack.toml"]);
     project.run(&["inspect", "nowhere"]).exits(2).says(&["nowhere"]);
     Project::empty().run(&["build"]).exits(2).says(&["there is no stack.toml", "--stack"]);

@@ -64,3 +64,30 @@ fn indirect_dependencies_are_seen_and_rebuild_what_follows() {
     project.run(&["build", "top"]).succeeds().says(&["the dependency low"]);
     assert_eq!(project.read("dist/stage/top/usr/share/out"), "goodbye\none\n");
 }
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn installed_files_name_places_of_the_installed_system() {
+    let project = Project::new();
+    project.add_notes("low", "[install]\n\"{libdir}/liblow.a\" = \"note.txt\"");
+    project.add_notes("middle", "");
+    project.write(
+        "src/middle/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.21)\nproject(middle C)\ninclude(GNUInstallDirs)\nfind_library(LOW low REQUIRED)
+         file(WRITE middle-config.cmake \"set(LOW \\\"${LOW}\\\")\")
+         install(FILES middle-config.cmake DESTINATION share/middle)\ninstall(FILES note.txt TYPE SYSCONF)",
+    );
+    project.add_notes("top", "");
+    project.edit(
+        "src/top/CMakeLists.txt",
+        "install",
+        "find_package(middle REQUIRED)\nfile(READ ${LOW} text)\ninstall",
+    );
+    depend(&project, "middle", "low");
+    depend(&project, "top", "middle");
+    project.run(&["build", "top"]).succeeds();
+    project.run(&["dist", "middle", "--format", "rpm"]).succeeds();
+    assert_eq!(project.read("dist/stage/middle/etc/note.txt"), "one\n");
+    let config = project.in_shell(&["--with", "rpm"], "rpm2archive -n - < dist/rpm/middle-devel-* | tar -xO --wildcards '*.cmake'; rpm -qp dist/rpm/middle-1* 2>&1");
+    assert!(config.starts_with("set(LOW \"/usr/lib64/liblow.a\")middle-1.0"), "{config}");
+}

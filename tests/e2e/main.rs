@@ -2,12 +2,15 @@
 //! `cargo test`; `cargo xtask ci` runs them, and `--full` adds those in `long`.
 
 mod bad_input;
+mod budget;
 mod caching;
 mod cargo_workspace;
+mod compile_once;
 mod dependencies;
 mod environment;
 mod harness;
 mod in_tree_stack;
+mod launcher;
 mod long;
 mod offload;
 mod small_stack;

@@ -107,3 +107,16 @@ fn a_patch_fits_exactly_or_is_refused() {
     build("start\r\none\r\nend\r\n", &crlf).succeeds();
     assert_eq!(project.read(NOTE), "start\r\ntwo\r\nend\r\n");
 }
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn what_git_ignores_is_not_source() {
+    let project = Project::notes();
+    project.write("src/notes/.gitignore", "*.log\n");
+    project.on_host("git init -q src/notes; echo secret > src/notes/ci.log");
+    project.run(&["dist", "--format", "ebuild"]).succeeds();
+    let shipped = project.on_host("tar -tf dist/ebuild/distfiles/*");
+    assert!(shipped.contains("note.txt") && !shipped.contains("ci.log"), "{shipped}");
+    project.edit("components/notes.toml", "path", "include-ignored = true\npath");
+    project.run(&["build"]).succeeds().says(&["`ci.log` changed"]);
+}

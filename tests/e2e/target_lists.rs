@@ -35,6 +35,12 @@ fn the_option_beats_the_variables_which_beat_the_stack() {
 }
 
 #[test]
+fn lists_before_and_after_the_verb_add_up() {
+    let args = ["--gpu", "gfx900", "-j2", "-v", "targets", "--gpu=gfx803"];
+    assert_eq!(Project::empty().run(&args).succeeds().stdout, "gfx803\ngfx900\n");
+}
+
+#[test]
 fn a_family_is_shown_and_an_unknown_one_lists_the_rest() {
     let project = Project::empty();
     project.run(&["targets", "gfx120X"]).succeeds().says(&["gfx120X is gfx1200, gfx1201"]);

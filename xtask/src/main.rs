@@ -32,7 +32,10 @@ enum Task {
 }
 
 fn main() -> ExitCode {
-    let Cli { task, options } = Cli::parse();
+    if let Some(code) = rocsmith::run_launcher_if_called() {
+        return code;
+    }
+    let Cli { task, options } = rocsmith::parse();
     let installer: Option<rocsmith::Installer> = Some(install::on_host);
     match task {
         Task::Product(verb) => rocsmith::run(&options, &verb, installer),

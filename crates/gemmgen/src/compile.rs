@@ -99,8 +99,16 @@ pub fn compile(
 fn device_pass(compiler: &Compiler, library: &str, file: &Path, gpu: Target) -> Result<Process> {
     let is_on_path = compiler.clang.parent() == Some(Path::new(""));
     let clang = if is_on_path { compiler.clang.clone() } else { path::absolute(&compiler.clang)? };
-    let mut command = Process::new(clang)
-        .dir(file.parent().unwrap_or(file))
+    let folder = file.parent().unwrap_or(file);
+    let mut command =
+        match std::env::var_os("HIP_COMPILER_LAUNCHER").filter(|name| !name.is_empty()) {
+            Some(launcher) => Process::new(launcher).arg(clang),
+            None => Process::new(clang),
+        };
+    command = command
+        .dir(folder)
+        // The folder may be temporary, and must not keep a caching launcher from finding the result.
+        .arg(format!("-ffile-prefix-map={}=.", fs_err::canonicalize(folder)?.display()))
         .args(["-x", "hip", "-std=c++17", "-O3", "-Wall", "-Wextra"])
         .args(["--offload-device-only", "--no-gpu-bundle-output"])
         .arg(format!("--offload-arch={gpu}"))

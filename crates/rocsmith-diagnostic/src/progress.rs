@@ -1,6 +1,6 @@
 //! What long work tells its caller while it runs.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 /// A `step` is a short label that is unique while it runs, such as `rocrand: compile`.
 #[derive(Debug, Clone, Copy)]
@@ -19,6 +19,12 @@ pub enum Event<'a> {
     Finished {
         step: &'a str,
         succeeded: bool,
+        took: Duration,
+    },
+    /// One run of a compiler, told of after its step has ended.
+    Pass {
+        name: &'a str,
+        start: SystemTime,
         took: Duration,
     },
     /// A command that is about to run, in a form that a shell accepts.

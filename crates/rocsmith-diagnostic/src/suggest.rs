@@ -14,12 +14,12 @@ pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
         .into_iter()
         .map(|name| {
             let lower = name.to_lowercase();
-            // Among equally near names, swapped letters are the likeliest slip.
-            let other_letters = letters(&lower) != letters(&word);
-            (strsim::damerau_levenshtein(&word, &lower), other_letters, name)
+            // Among equally near names, swapped letters and a cut end are the likeliest slips.
+            let is_unlikely = letters(&lower) != letters(&word) && !lower.starts_with(&word);
+            (strsim::damerau_levenshtein(&word, &lower), is_unlikely, name)
         })
         .filter(|(distance, ..)| *distance <= (word.chars().count() / 3).max(1))
-        .min_by_key(|(distance, other_letters, _)| (*distance, *other_letters))
+        .min_by_key(|(distance, is_unlikely, _)| (*distance, *is_unlikely))
         .map(|(.., name)| name)
 }
 

@@ -1,14 +1,18 @@
-//! Carries out a plan, one component after another.
+//! Carries out a plan. Components whose dependencies are done build side by side.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
 
+use rocsmith_cc::{Budget, Counts};
 use rocsmith_diagnostic::{Context, Reporter, Result};
 use rocsmith_environment::Environment;
 use rocsmith_recipe::{BuildSystem, Layout};
 use rocsmith_store::{Area, Inputs, Key, Store, tree, write_atomically};
 use rocsmith_toolchain::Step;
 
+use crate::jobs::Jobs;
+use crate::launcher::short_lived_folder;
 use crate::plan::last_inputs_path;
 use crate::site::Site;
 use crate::system::{cargo, cmake, vendor};
@@ -19,12 +23,17 @@ pub struct Builder<'a> {
     pub store: &'a Store,
     pub output: &'a Output,
     pub jobs: usize,
+    /// In bytes, for all compilers together. `None`: what the machine has.
+    pub memory: Option<u64>,
     pub reporter: &'a dyn Reporter,
 }
 
 /// A built component in the cache.
+#[derive(Clone)]
 pub struct Product {
     entry: PathBuf,
+    /// What its compiles cost in this run.
+    pub passes: Counts,
 }
 
 impl Product {
@@ -38,73 +47,140 @@ impl Product {
     }
 }
 
-pub(crate) type Products<'a> = BTreeMap<&'a str, Product>;
+/// What all builds of a run have in common.
+pub(crate) struct Shared {
+    pub(crate) jobs: Jobs,
+    pub(crate) budget: Arc<Budget>,
+    pub(crate) timestamp: u64,
+}
 
 impl Builder<'_> {
     /// Builds what the cache lacks, and copies each tree to the output's `stage`.
+    /// After a failure nothing new starts, and what is running is finished and kept.
     pub fn build<'p>(&self, plan: &Plan<'p>) -> Result<BTreeMap<&'p str, Product>> {
         for planned in plan.steps.iter().filter(|planned| planned.state != State::Cached) {
             self.environment.compiler()?.check_supports(&planned.task.gpus)?;
         }
-        let mut products = Products::new();
-        for planned in &plan.steps {
-            let component = planned.task.component;
-            let title =
-                format!("{} {} for {}", component.name, component.version, planned.task.gpus);
-            self.reporter.note(&match &planned.state {
-                State::Cached => format!("{title}: cached"),
-                State::Build { reason } => format!("{title}: building, because {reason}"),
-            });
-            let entry = self.store.find_or_make(Area::Components, &planned.key, |entry| {
-                self.make(planned, plan.timestamp(), &products, &Product { entry: entry.into() })
-            })?;
-            let inputs = serde_json::to_vec(&planned.inputs).context("recording the inputs")?;
-            write_atomically(&last_inputs_path(self.store, &planned.identity), inputs)?;
-            let product = Product { entry };
-            tree::mirror(
-                &product.tree(self.environment.layout()),
-                &self.output.stage(&component.name),
-            )?;
-            products.insert(&component.name, product);
-        }
-        Ok(products)
+        let folder = short_lived_folder()?;
+        let shared = &Shared {
+            jobs: Jobs::create(folder.path(), self.jobs)?,
+            budget: Arc::new(Budget::new(self.jobs, self.memory)),
+            timestamp: plan.timestamp(),
+        };
+        let mut products: BTreeMap<&str, Product> = BTreeMap::new();
+        let (mut waiting, mut running, mut failure) = (Vec::from_iter(&plan.steps), 0, None);
+        let (sender, results) = mpsc::channel();
+        std::thread::scope(|scope| {
+            loop {
+                let dependencies = |planned: &Planned<'_>| -> Option<Vec<Product>> {
+                    planned
+                        .task
+                        .dependencies
+                        .iter()
+                        .map(|needed| products.get(needed.name.as_str()).cloned())
+                        .collect()
+                };
+                while running < self.jobs
+                    && let Some((index, needed)) = waiting
+                        .iter()
+                        .enumerate()
+                        .find_map(|(index, planned)| Some((index, dependencies(planned)?)))
+                {
+                    let (planned, sender) = (waiting.remove(index), sender.clone());
+                    running += 1;
+                    scope.spawn(move || {
+                        let provide =
+                            std::panic::AssertUnwindSafe(|| self.provide(planned, shared, &needed));
+                        sender
+                            .send((planned.task.component, std::panic::catch_unwind(provide)))
+                            .is_ok()
+                    });
+                }
+                let Some((component, result)) =
+                    (running > 0).then(|| results.recv().ok()).flatten()
+                else {
+                    break;
+                };
+                running -= 1;
+                match result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+                    Ok(product) => products.extend([(component.name.as_str(), product)]),
+                    Err(error) if failure.is_some() => {
+                        self.reporter.warn(&format!("this failed too: {error}"))
+                    }
+                    Err(error) => {
+                        waiting.clear();
+                        failure = Some(error);
+                    }
+                }
+            }
+        });
+        failure.map_or(Ok(products), Err)
+    }
+
+    fn provide(
+        &self,
+        planned: &Planned<'_>,
+        shared: &Shared,
+        dependencies: &[Product],
+    ) -> Result<Product> {
+        let component = planned.task.component;
+        let title = format!("{} {} for {}", component.name, component.version, planned.task.gpus);
+        self.reporter.note(&match &planned.state {
+            State::Cached => format!("{title}: cached"),
+            State::Build { reason } => format!("{title}: building, because {reason}"),
+        });
+        let mut passes = Counts::default();
+        let entry = self.store.find_or_make(Area::Components, &planned.key, |entry| {
+            let product = Product { entry: entry.into(), passes: Counts::default() };
+            passes = self.make(planned, shared, dependencies, &product)?;
+            Ok(())
+        })?;
+        let inputs = serde_json::to_vec(&planned.inputs).context("recording the inputs")?;
+        write_atomically(&last_inputs_path(self.store, &planned.identity), inputs)?;
+        let product = Product { entry, passes };
+        tree::mirror(
+            &product.tree(self.environment.layout()),
+            &self.output.stage(&component.name),
+        )?;
+        Ok(product)
     }
 
     fn make(
         &self,
         planned: &Planned<'_>,
-        epoch: u64,
-        built: &Products<'_>,
+        shared: &Shared,
+        dependencies: &[Product],
         product: &Product,
-    ) -> Result<()> {
+    ) -> Result<Counts> {
         let task = &planned.task;
         let component = task.component;
         let name = self.work_name(planned)?;
         let _guard = self.store.lock(Area::Work, &name)?;
         let work = self.store.path(Area::Work, &name);
+        let _token = shared.jobs.wait_for_one()?;
 
         let scratch = self.store.scratch()?;
         let prepared = scratch.path().join("source");
         source::prepare(self, task, &prepared)?;
         source::copy_licenses(component, &prepared, &product.licenses())?;
         let crates = match component.build.system {
-            BuildSystem::Cargo(_) => Some(vendor::fetch(self, component, &prepared)?),
-            BuildSystem::Cmake(_) => None,
+            BuildSystem::Cargo(_) => vendor::fetch(self, component, &prepared)?,
+            BuildSystem::Cmake(_) => PathBuf::new(),
         };
         source::sync(&prepared, &work.join("source"))?;
 
-        let mut site = Site::new(self, task, &work, epoch)?;
+        let mut site = Site::new(self, shared, planned, &work)?;
         let layout = self.environment.layout();
-        let trees = task.dependencies.iter().map(|needed| built[needed.name.as_str()].tree(layout));
-        dependencies::stage(&mut site, trees, layout, &work.join("dependencies"))?;
-        match (&component.build.system, crates) {
-            (BuildSystem::Cmake(recipe), _) => cmake::build(&site, recipe)?,
-            (BuildSystem::Cargo(recipe), crates) => {
-                cargo::build(&mut site, recipe, &crates.unwrap_or_default())?
-            }
-        }
-        site.run_commands()?;
-        install::finish(&site, product)
+        let staged = dependencies::stage(&mut site, dependencies, layout)?;
+        let built = match &component.build.system {
+            BuildSystem::Cmake(recipe) => cmake::build(&site, recipe),
+            BuildSystem::Cargo(recipe) => cargo::build(&mut site, recipe, &crates),
+        };
+        let built = built.and_then(|()| site.run_commands());
+        let passes = site.close_journal()?;
+        built?;
+        install::finish(&site, staged.as_ref(), product)?;
+        Ok(passes)
     }
 
     /// The crates of one workspace share a build folder, and so their compiled dependencies.

@@ -1,4 +1,5 @@
 //! Shows a build the installed trees of its dependencies, merged into one prefix.
+//! Paths in text files are pointed at that prefix on the way in, and back on the way out.
 
 use std::path::{Path, PathBuf};
 
@@ -6,35 +7,54 @@ use rocsmith_diagnostic::Result;
 use rocsmith_recipe::Layout;
 use rocsmith_store::{tree, write_atomically};
 
+use crate::Product;
 use crate::site::Site;
+
+/// Where a build saw its dependencies.
+pub(crate) struct Staged {
+    prefix: String,
+    layout: Layout,
+}
+
+impl Staged {
+    /// `text` with the dependencies' paths as they are once installed in `layout`.
+    pub(crate) fn as_installed(&self, text: &str, layout: Layout) -> String {
+        let libdir = |prefix: &str, layout: Layout| format!("{prefix}/{}", layout.libdir());
+        text.replace(&libdir(&self.prefix, self.layout), &libdir(Layout::PREFIX, layout))
+            .replace(&self.prefix, Layout::PREFIX)
+    }
+}
 
 pub(crate) fn stage(
     site: &mut Site<'_>,
-    trees: impl ExactSizeIterator<Item = PathBuf>,
+    dependencies: &[Product],
     layout: Layout,
-    merged: &Path,
-) -> Result<()> {
+) -> Result<Option<Staged>> {
+    let merged = &site.work.join("dependencies");
     tree::remove(merged)?;
-    if trees.len() == 0 {
-        return Ok(());
+    if dependencies.is_empty() {
+        return Ok(None);
     }
-    for installed in trees {
+    for installed in dependencies.iter().map(|product| product.tree(layout)) {
         // On the host nothing is read-only, and a build must not reach the cache through a link.
         match site.is_on_host() {
             true => tree::copy(&installed, merged)?,
             false => tree::link(&installed, merged)?,
         }
     }
-    let prefix =
-        site.mount_read_only("dependencies", merged).join(Layout::PREFIX.trim_start_matches('/'));
-    for (path, metadata) in tree::list(merged)? {
-        if metadata.is_file() && path.extension().is_some_and(|extension| extension == "pc") {
-            let text = String::from_utf8_lossy(&fs_err::read(merged.join(&path))?).into_owned();
-            write_atomically(&merged.join(path), relocate_pkg_config(&text, &prefix))?;
-        }
+    let inside = site.mount_read_only("dependencies", merged);
+    let prefix = inside.join(Layout::PREFIX.trim_start_matches('/'));
+    for (path, _) in tree::list(merged)?.iter().filter(|(_, metadata)| metadata.is_file()) {
+        let text = || std::fs::read_to_string(merged.join(path)).ok();
+        let relocated = match path.extension().and_then(|extension| extension.to_str()) {
+            Some("pc") => text().map(|text| relocate_pkg_config(&text, &prefix)),
+            Some("cmake") => text().map(|text| relocate_cmake(&text, merged, &inside)),
+            _ => None,
+        };
+        relocated.map(|text| write_atomically(&merged.join(path), text)).transpose()?;
     }
     let libraries = [prefix.join(layout.libdir()), prefix.join("lib")];
-    let pkg_config =
+    let pkg_config: [PathBuf; 3] =
         [&libraries[0], &libraries[1], &prefix.join("share")].map(|dir| dir.join("pkgconfig"));
     site.search_first("PATH", &[prefix.join("bin")])?;
     site.search_first("PKG_CONFIG_PATH", &pkg_config)?;
@@ -44,7 +64,8 @@ pub(crate) fn stage(
     for variable in ["C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"] {
         site.search_first(variable, &[prefix.join("include")])?;
     }
-    site.search_first("CMAKE_PREFIX_PATH", &[prefix])
+    site.search_first("CMAKE_PREFIX_PATH", std::slice::from_ref(&prefix))?;
+    Ok(Some(Staged { prefix: prefix.display().to_string(), layout }))
 }
 
 /// Points the variables of a `.pc` file at the staged prefix.
@@ -56,6 +77,24 @@ fn relocate_pkg_config(text: &str, prefix: &Path) -> String {
         (rest.is_empty() || rest.starts_with('/')).then(|| format!("{name}={prefix}{rest}"))
     };
     text.lines().map(|line| relocate(line).unwrap_or_else(|| line.into()) + "\n").collect()
+}
+
+/// Points absolute paths at the staged tree, where it has what they name.
+fn relocate_cmake(text: &str, merged: &Path, inside: &Path) -> String {
+    const DELIMITERS: [char; 8] = ['"', ';', ' ', '\n', '(', ')', ':', '>'];
+    let relocate = |piece: &str| {
+        let path = piece
+            .trim_end_matches(DELIMITERS)
+            .strip_prefix('/')
+            .filter(|path| path.starts_with("usr/"));
+        // Folders such as `/usr/include` are the root's as much as a dependency's.
+        let is_own = |path: &str| {
+            merged.join(path).is_file()
+                || (path.starts_with("usr/include/") && merged.join(path).is_dir())
+        };
+        if path.is_some_and(is_own) { format!("{}{piece}", inside.display()) } else { piece.into() }
+    };
+    text.split_inclusive(DELIMITERS).map(relocate).collect()
 }
 
 #[cfg(test)]

@@ -7,9 +7,12 @@ use rocsmith_recipe::{InstallFrom, InstallRule, Layout, Placeholder, Template};
 use rocsmith_store::tree;
 
 use crate::Product;
+use crate::dependencies::Staged;
 use crate::site::Site;
 
-pub(crate) fn finish(site: &Site<'_>, product: &Product) -> Result<()> {
+const LARGEST_TEXT: u64 = 4 << 20;
+
+pub(crate) fn finish(site: &Site<'_>, staged: Option<&Staged>, product: &Product) -> Result<()> {
     let component = site.task.component;
     for layout in Layout::ALL {
         let root = site.installed.outside.join(layout.name());
@@ -31,6 +34,11 @@ pub(crate) fn finish(site: &Site<'_>, product: &Product) -> Result<()> {
         }
         for (path, metadata) in listing.iter().filter(|(_, metadata)| !metadata.is_symlink()) {
             let path = root.join(path);
+            if let Some(staged) =
+                staged.filter(|_| metadata.is_file() && metadata.len() <= LARGEST_TEXT)
+            {
+                point_back(&path, staged, layout)?;
+            }
             // The user's umask must not show in what is shipped.
             tree::set_mode(&path, if tree::is_executable(metadata) { 0o755 } else { 0o644 })?;
             // CMake keeps only whole seconds, and a staged copy is told from another by its times.
@@ -39,6 +47,17 @@ pub(crate) fn finish(site: &Site<'_>, product: &Product) -> Result<()> {
         fs_err::rename(root, product.tree(layout))?;
     }
     Ok(())
+}
+
+/// A config file may record where the build found a dependency, which is not where users have it.
+fn point_back(file: &Path, staged: &Staged, layout: Layout) -> Result<()> {
+    let Some(text) = std::fs::read_to_string(file).ok().filter(|text| !text.contains('\0')) else {
+        return Ok(());
+    };
+    match staged.as_installed(&text, layout) {
+        installed if installed == text => Ok(()),
+        installed => rocsmith_store::write_atomically(file, installed),
+    }
 }
 
 fn apply(site: &Site<'_>, rule: &InstallRule, layout: Layout, root: &Path) -> Result<()> {

@@ -4,6 +4,8 @@
 mod builder;
 mod dependencies;
 mod install;
+mod jobs;
+mod launcher;
 mod output;
 mod plan;
 mod site;

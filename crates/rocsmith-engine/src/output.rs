@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use rocsmith_diagnostic::{Context, Result};
+use rocsmith_diagnostic::{Context, Error, Result};
+use rocsmith_recipe::{Source, Stack};
 
 /// Marks a folder of results, so that it is never taken for part of a source around it.
 pub(crate) const MARKER: &str = ".rocsmith-out";
@@ -12,15 +13,29 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn create(dir: &Path) -> Result<Output> {
-        let create = || -> Result<Output> {
+    pub fn create(dir: &Path, stack: &Stack) -> Result<Output> {
+        let create = || -> Result<PathBuf> {
             fs_err::create_dir_all(dir)?;
-            fs_err::write(dir.join(MARKER), "")?;
-            Ok(Output { dir: fs_err::canonicalize(dir)? })
+            if fs_err::read_dir(dir)?.next().is_none() {
+                fs_err::write(dir.join(MARKER), "")?;
+            }
+            Ok(fs_err::canonicalize(dir)?)
         };
-        create()
+        let dir = create()
             .context("cannot write results")
-            .map_err(|error| error.help("name a writable folder with `--out`"))
+            .map_err(|error| error.help("name a writable folder with `--out`"))?;
+        let is_around =
+            |source: &Source| matches!(source, Source::Path(root) if dir.starts_with(root));
+        let is_left_out = dir.ancestors().any(crate::source::holds_results);
+        match stack.components().find(|component| is_around(&component.source) && !is_left_out) {
+            Some(component) => Err(Error::bad_input(format!(
+                "results cannot go to {}, which holds part of the source of `{}`",
+                dir.display(),
+                component.name
+            ))
+            .help("name a new or empty folder with `--out`, or one outside the source")),
+            None => Ok(Output { dir }),
+        }
     }
 
     pub fn dir(&self) -> &Path {

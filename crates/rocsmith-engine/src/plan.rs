@@ -11,7 +11,7 @@ use rocsmith_target::TargetList;
 use crate::source::Original;
 
 /// Raise this when the same inputs would now be built differently.
-const BUILD_METHOD: u32 = 1;
+const BUILD_METHOD: u32 = 2;
 
 /// A component to build, as far as the stack and its sources alone decide it.
 pub struct Task<'a> {
@@ -60,6 +60,10 @@ pub struct Planned<'a> {
     pub inputs: Inputs,
     pub key: Key,
     pub state: State,
+    /// Those of its last build, which `state` was explained by.
+    pub last_inputs: Option<Inputs>,
+    /// Stays the same for as long as a configured build folder can be used again.
+    pub(crate) configuration: Key,
     /// Names this component of this stack in the cache, whatever its inputs.
     pub(crate) identity: Key,
 }
@@ -82,32 +86,50 @@ impl<'a> Plan<'a> {
         store: &Store,
         source_date_epoch: Option<u64>,
     ) -> Result<Self> {
-        let mut keys = BTreeMap::new();
+        let (mut keys, mut configurations) = (BTreeMap::new(), BTreeMap::new());
         let mut steps = Vec::new();
         for task in tasks {
-            let mut inputs = inputs(&task, &environment.key(&task.packages)?, &keys)?;
+            let (name, root) = (task.component.name.as_str(), environment.key(&task.packages)?);
+            let configuration = inputs(&task, Scope::Configuration, &root, &configurations)?.key();
+            let mut inputs = inputs(&task, Scope::Result, &root, &keys)?;
             inputs.add_each("SOURCE_DATE_EPOCH", source_date_epoch);
             let key = inputs.key();
-            keys.insert(task.component.name.as_str(), key.clone());
+            keys.insert(name, key.clone());
+            configurations.insert(name, configuration.clone());
             let identity = Inputs::default().add("recipe", task.component.file.display()).key();
-            let state = match store.find(Area::Components, &key) {
-                Some(_) => State::Cached,
-                None => State::Build { reason: reason(&inputs, last_inputs(store, &identity)) },
+            let (state, last_inputs) = match store.find(Area::Components, &key) {
+                Some(_) => (State::Cached, None),
+                None => {
+                    let last = last_inputs(store, &identity);
+                    (State::Build { reason: reason(&inputs, last.as_ref()) }, last)
+                }
             };
-            steps.push(Planned { task, inputs, key, state, identity });
+            steps.push(Planned { task, inputs, key, state, last_inputs, configuration, identity });
         }
         Ok(Plan { steps, source_date_epoch })
     }
 }
 
-/// All that a component's installed tree depends on.
-fn inputs(task: &Task<'_>, environment: &Key, built: &BTreeMap<&str, Key>) -> Result<Inputs> {
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Scope {
+    /// All that a component's installed tree depends on.
+    Result,
+    /// The same without the GPU list and the text of C, C++ and HIP files.
+    Configuration,
+}
+
+fn inputs(
+    task: &Task<'_>,
+    scope: Scope,
+    environment: &Key,
+    built: &BTreeMap<&str, Key>,
+) -> Result<Inputs> {
     let component = task.component;
     let mut inputs = Inputs::default();
     inputs
         .add("rocsmith", format!("{} {BUILD_METHOD}", env!("CARGO_PKG_VERSION")))
         .add("the environment", environment)
-        .add("the GPU list", &task.gpus)
+        .add_each("the GPU list", (scope == Scope::Result).then_some(&task.gpus))
         .add("the version", &component.version)
         .add("the build system", component.build.system.name())
         .add_each("the licence files", component.license_files.iter().map(|file| file.display()))
@@ -118,6 +140,7 @@ fn inputs(task: &Task<'_>, environment: &Key, built: &BTreeMap<&str, Key>) -> Re
     match &component.build.system {
         BuildSystem::Cmake(cmake) => {
             inputs.add("the compiler", format!("{:?}", cmake.driver));
+            inputs.add_each("the precompiled headers", &cmake.precompile);
             for (name, value) in &cmake.options {
                 inputs.add(format!("the option {name}"), value);
             }
@@ -132,7 +155,7 @@ fn inputs(task: &Task<'_>, environment: &Key, built: &BTreeMap<&str, Key>) -> Re
     for dependency in &task.dependencies {
         inputs.add(format!("the dependency {}", dependency.name), &built[dependency.name.as_str()]);
     }
-    task.source.add_to(&mut inputs);
+    task.source.add_to(&mut inputs, scope);
     Ok(inputs)
 }
 
@@ -144,9 +167,9 @@ fn last_inputs(store: &Store, identity: &Key) -> Option<Inputs> {
     serde_json::from_slice(&std::fs::read(last_inputs_path(store, identity)).ok()?).ok()
 }
 
-fn reason(inputs: &Inputs, last: Option<Inputs>) -> String {
+fn reason(inputs: &Inputs, last: Option<&Inputs>) -> String {
     const MOST_NAMED: usize = 3;
-    let changed = last.as_ref().map(|last| inputs.changed_since(last)).unwrap_or_default();
+    let changed = last.map(|last| inputs.changed_since(last)).unwrap_or_default();
     match changed.len() {
         0 => "it is not in the cache".into(),
         1..=MOST_NAMED => format!("{} changed", changed.join(" and ")),

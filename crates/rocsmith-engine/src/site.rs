@@ -3,13 +3,31 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use rocsmith_diagnostic::{Context, Result};
+use rocsmith_cc::Counts;
+use rocsmith_diagnostic::{Context, Event, Result};
 use rocsmith_recipe::{BuildSystem, Placeholder};
-use rocsmith_store::tree;
+use rocsmith_store::{Key, tree, write_atomically};
 use rocsmith_toolchain::{Access, Compiler, Process, Sandbox, Step};
 
-use crate::{Builder, Task};
+use crate::builder::Shared;
+use crate::jobs::{Jobs, is_at_least};
+use crate::launcher::Launcher;
+use crate::{Builder, Planned, Task};
+
+const COSTS: &str = "costs.json";
+
+const LAUNCHER_VARIABLES: [&str; 4] = [
+    "HIP_COMPILER_LAUNCHER",
+    "CMAKE_C_COMPILER_LAUNCHER",
+    "CMAKE_CXX_COMPILER_LAUNCHER",
+    "CMAKE_HIP_COMPILER_LAUNCHER",
+];
+
+/// For programs that know no jobserver, and would start a worker per core. `nproc` reads the first.
+const WORKER_VARIABLES: [&str; 4] =
+    ["OMP_NUM_THREADS", "PYTHON_CPU_COUNT", "RAYON_NUM_THREADS", "MAX_JOBS"];
 
 /// A folder, as rocsmith and as the build see it.
 #[derive(Clone)]
@@ -26,8 +44,13 @@ impl Folder {
 
 pub(crate) struct Site<'a> {
     builder: &'a Builder<'a>,
+    shared: &'a Shared,
     pub(crate) task: &'a Task<'a>,
+    /// Changes whenever the build system must start afresh.
+    pub(crate) configuration: &'a Key,
     pub(crate) compiler: Compiler,
+    /// Holds the folders below, and is kept from one build to the next.
+    pub(crate) work: &'a Path,
     pub(crate) source: Folder,
     /// The build system's own folder.
     pub(crate) objects: Folder,
@@ -35,6 +58,7 @@ pub(crate) struct Site<'a> {
     pub(crate) scratch: Folder,
     /// Holds one installed tree per layout.
     pub(crate) installed: Folder,
+    pub(crate) launcher: Launcher,
     sandbox: Sandbox,
     variables: BTreeMap<&'static str, OsString>,
 }
@@ -42,41 +66,94 @@ pub(crate) struct Site<'a> {
 impl<'a> Site<'a> {
     pub(crate) fn new(
         builder: &'a Builder<'a>,
-        task: &'a Task<'a>,
-        work: &Path,
-        epoch: u64,
+        shared: &'a Shared,
+        planned: &'a Planned<'a>,
+        work: &'a Path,
     ) -> Result<Self> {
+        let task = &planned.task;
         let mut sandbox = builder.environment.sandbox(&task.packages)?;
-        let mut folder = |name, outside: PathBuf| -> Result<Folder> {
-            fs_err::create_dir_all(&outside)?;
-            Ok(Folder { inside: sandbox.mount(name, &outside, Access::Writable), outside })
-        };
+        let launcher =
+            Launcher::start(&mut sandbox, builder.store, &shared.budget, task.component, work)?;
+        let mut variables = job_variables(&mut sandbox, &shared.jobs);
         for used in ["scratch", "installed"] {
             tree::remove(&work.join(used))?;
         }
-        let source = folder("source", work.join("source"))?;
-        let compiler = builder.environment.compiler()?;
-        let variables = BTreeMap::from([
+        tree::touch(work)?;
+        let mut folder = |name| -> Result<Folder> {
+            let outside = work.join(name);
+            fs_err::create_dir_all(&outside)?;
+            Ok(Folder { inside: sandbox.mount(name, &outside, Access::Writable), outside })
+        };
+        let source = folder("source")?;
+        variables.extend([
             ("HIP_PLATFORM", "amd".into()),
-            ("SOURCE_DATE_EPOCH", epoch.to_string().into()),
+            ("SOURCE_DATE_EPOCH", shared.timestamp.to_string().into()),
             // Or `git describe` answers for whatever checkout the cache happens to be in.
             ("GIT_CEILING_DIRECTORIES", source.inside.parent().unwrap_or(work).into()),
+            (rocsmith_cc::SOCKET_VARIABLE, launcher.socket.clone().into()),
         ]);
         Ok(Site {
-            objects: folder("objects", work.join("objects"))?,
-            scratch: folder("scratch", work.join("scratch"))?,
-            installed: folder("installed", work.join("installed"))?,
+            objects: folder("objects")?,
+            scratch: folder("scratch")?,
+            installed: folder("installed")?,
+            compiler: builder.environment.compiler()?,
+            configuration: &planned.configuration,
             builder,
+            shared,
             task,
-            compiler,
+            work,
             source,
+            launcher,
             sandbox,
             variables,
         })
     }
 
-    pub(crate) fn jobs(&self) -> String {
-        self.builder.jobs.to_string()
+    pub(crate) fn jobs(&self) -> &Jobs {
+        &self.shared.jobs
+    }
+
+    pub(crate) fn exports_make_flags(&self) -> bool {
+        !self.variables["MAKEFLAGS"].is_empty()
+    }
+
+    /// How long each object took in the last build of this configuration.
+    pub(crate) fn recorded_costs(&self) -> BTreeMap<String, Duration> {
+        let recorded = std::fs::read(self.work.join(COSTS))
+            .ok()
+            .and_then(|json| serde_json::from_slice::<(Key, _)>(&json).ok());
+        recorded
+            .filter(|(key, _)| key == self.configuration)
+            .map(|(_, costs)| costs)
+            .unwrap_or_default()
+    }
+
+    /// Reports what the launchers did, and records their times for the next build.
+    pub(crate) fn close_journal(&self) -> Result<Counts> {
+        let (journal, reporter) = (self.launcher.service.take_journal(), self.builder.reporter);
+        let name = &self.task.component.name;
+        for span in &journal.spans {
+            reporter.report(Event::Pass {
+                name: &format!("{name}: {}", span.name),
+                start: span.start,
+                took: span.took,
+            });
+        }
+        for error in &journal.precompile_errors {
+            reporter.warn(&format!(
+                "{name}: some files were compiled without a precompiled header: {error}"
+            ));
+        }
+        if journal.counts != Counts::default() {
+            reporter.note(&format!("  {name}: {}", journal.counts));
+        }
+        let mut costs = self.recorded_costs();
+        costs.extend(journal.costs);
+        write_atomically(
+            &self.work.join(COSTS),
+            serde_json::to_vec(&(self.configuration, costs)).context("recording times")?,
+        )?;
+        Ok(journal.counts)
     }
 
     pub(crate) fn is_on_host(&self) -> bool {
@@ -85,6 +162,16 @@ impl<'a> Site<'a> {
 
     pub(crate) fn mount_read_only(&mut self, name: &str, outside: &Path) -> PathBuf {
         self.sandbox.mount(name, outside, Access::ReadOnly)
+    }
+
+    /// Where rocsmith finds what the build knows as `inside`.
+    pub(crate) fn outside_path(&self, inside: &Path) -> PathBuf {
+        let translate =
+            |folder: &Folder| Some(folder.outside.join(inside.strip_prefix(&folder.inside).ok()?));
+        [&self.source, &self.objects]
+            .into_iter()
+            .find_map(translate)
+            .unwrap_or_else(|| inside.into())
     }
 
     /// Puts `folders` in front of a search path.
@@ -105,6 +192,16 @@ impl<'a> Site<'a> {
         let process =
             self.variables.iter().fold(process, |process, (name, value)| process.env(name, value));
         self.sandbox.wrap(process.dir(&self.source.inside))
+    }
+
+    /// Like [`Self::command`], with the launcher offered to nested builds and kernel generators.
+    /// Configuring goes without: CMake would send its probes through it.
+    pub(crate) fn compiling_command(&self, process: Process) -> Process {
+        self.command(
+            LAUNCHER_VARIABLES
+                .iter()
+                .fold(process, |process, name| process.env(name, &self.launcher.program)),
+        )
     }
 
     pub(crate) fn step<T>(
@@ -138,8 +235,26 @@ impl<'a> Site<'a> {
         for (index, command) in component.build.commands.iter().enumerate() {
             let mut words = command.iter().map(|word| word.expand(value));
             let process = Process::new(words.next().unwrap_or_default()).args(words);
-            self.step(&format!("command {}", index + 1), |step| step.run(&self.command(process)))?;
+            self.step(&format!("command {}", index + 1), |step| {
+                step.run(&self.compiling_command(process))
+            })?;
         }
         Ok(())
     }
+}
+
+fn job_variables(sandbox: &mut Sandbox, jobs: &Jobs) -> BTreeMap<&'static str, OsString> {
+    let fifo = sandbox.mount("jobs", jobs.path(), Access::WhileItLasts);
+    let flags =
+        OsString::from(format!(" -j{} --jobserver-auth=fifo:{}", jobs.total, fifo.display()));
+    // make before 4.4 aborts on a FIFO. Cargo and the launcher also read cargo's own variable.
+    let make = sandbox.wrap(Process::new("make").arg("--version")).read();
+    let make_flags = if make.is_ok_and(|version| !is_at_least(&version, 4, 4)) {
+        OsString::new()
+    } else {
+        flags.clone()
+    };
+    let mut variables = BTreeMap::from([("MAKEFLAGS", make_flags), ("CARGO_MAKEFLAGS", flags)]);
+    variables.extend(WORKER_VARIABLES.map(|name| (name, jobs.total.to_string().into())));
+    variables
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Context, Error, Reporter, Result};
 use rocsmith_recipe::{Layout, Stack};
-use rocsmith_store::{Key, Store, write_atomically};
+use rocsmith_store::{Area, Key, Store, write_atomically};
 use rocsmith_toolchain::{Access, Compiler, Sandbox, Step};
 
 use crate::archive::Archive;
@@ -122,6 +122,12 @@ impl<'a> Environment<'a> {
         self.settings.step(&label, "throwaway", |step| {
             Throwaway::new(step, self.settings.store, &root, debs)
         })
+    }
+
+    /// Whether [`Self::compiler`] can answer without making a root.
+    pub fn has_compiler(&self) -> Result<bool> {
+        Ok(self.settings.kind == Kind::Host
+            || self.settings.store.find(Area::Roots, self.key(&[])?).is_some())
     }
 
     pub fn compiler(&self) -> Result<Compiler> {

@@ -83,7 +83,15 @@ pub(crate) fn install(step: &Step<'_>, store: &Store, debs: &[Deb<'_>], root: &P
     step.run_watching(&sandbox.wrap(apt), |line| {
         done += u64::from(line.starts_with("Unpacking ") || line.starts_with("Setting up "));
         step.advance(done, 2 * debs.len() as u64);
-    })
+    })?;
+    // rpm opens its database for writing even to read a file, and the root will be read-only.
+    if root.join("usr/bin/rpm").exists() {
+        rocsmith_store::write_atomically(
+            &root.join("etc/rpm/macros.rocsmith"),
+            "%_dbpath /tmp/rpmdb\n",
+        )?;
+    }
+    Ok(())
 }
 
 /// Copies a root in about a second, without overlays, which bubblewrap before 0.11 lacks.

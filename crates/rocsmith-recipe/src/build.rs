@@ -29,6 +29,8 @@ pub struct CmakeBuild {
     /// Cache variables, as CMake spells their values.
     pub options: BTreeMap<String, String>,
     pub driver: HipDriver,
+    /// Headers to precompile, and to put in front of every HIP file.
+    pub precompile: Vec<String>,
 }
 
 /// What CMake is given as its C++ compiler.
@@ -81,6 +83,7 @@ pub(crate) struct RawBuild {
     commands: Vec<Spanned<Vec<Spanned<String>>>>,
     options: Option<Spanned<BTreeMap<Spanned<String>, Spanned<Value>>>>,
     compiler: Option<Spanned<HipDriver>>,
+    precompile: Option<Spanned<Vec<Spanned<String>>>>,
     #[serde(rename = "crate")]
     crate_name: Option<Spanned<String>>,
     features: Option<Spanned<Vec<String>>>,
@@ -100,12 +103,17 @@ impl RawBuild {
         self.refuse_foreign_keys(document)?;
         let system = match self.system {
             RawSystem::Cmake => {
+                let headers = self.precompile.map(Spanned::into_inner).unwrap_or_default();
                 let options = self.options.map(Spanned::into_inner).unwrap_or_default();
                 let option = |(name, value)| {
                     Ok((document.convert(name, option_name)?, option_value(document, value)?))
                 };
                 BuildSystem::Cmake(CmakeBuild {
                     options: options.iter().map(option).collect::<Result<_>>()?,
+                    precompile: headers
+                        .iter()
+                        .map(|name| document.convert(name, header_name))
+                        .collect::<Result<_>>()?,
                     driver: self.compiler.map(Spanned::into_inner).unwrap_or_default(),
                 })
             }
@@ -135,6 +143,11 @@ impl RawBuild {
         let keys = [
             ("options", RawSystem::Cmake, self.options.as_ref().map(|key| document.place(key))),
             ("compiler", RawSystem::Cmake, self.compiler.as_ref().map(|key| document.place(key))),
+            (
+                "precompile",
+                RawSystem::Cmake,
+                self.precompile.as_ref().map(|key| document.place(key)),
+            ),
             ("crate", RawSystem::Cargo, self.crate_name.as_ref().map(|key| document.place(key))),
             ("features", RawSystem::Cargo, self.features.as_ref().map(|key| document.place(key))),
         ];
@@ -144,11 +157,19 @@ impl RawBuild {
                     "`{key}` has no meaning for this build system"
                 ))
                 .at(place)
-                .help("cmake takes `options` and `compiler`; cargo takes `crate` and `features`"));
+                .help("cmake takes `options`, `compiler` and `precompile`; cargo takes `crate` and `features`"));
             }
         }
         Ok(())
     }
+}
+
+fn header_name(name: &str) -> Result<String> {
+    if name.trim().is_empty() || name.contains(['"', '<', '>', '\n']) {
+        return Err(Error::bad_input(format!("`{name}` is not the name of a header"))
+            .help("write it as in an #include, without quotes or brackets: `hip/hip_runtime.h`"));
+    }
+    Ok(name.trim().into())
 }
 
 fn option_name(name: &str) -> Result<String> {

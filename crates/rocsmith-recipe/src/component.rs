@@ -35,6 +35,8 @@ pub struct Component {
     pub supported_gpus: Option<Located<TargetList>>,
     pub gpu_code: GpuCode,
     pub source: Located<Source>,
+    /// Whether a local source includes what its `.gitignore` files name.
+    pub includes_ignored: bool,
     pub patches: Vec<Located<Patch>>,
     pub build: Build,
     pub install: Vec<Located<InstallRule>>,
@@ -105,6 +107,7 @@ impl Component {
             supported_gpus: raw.gpus.map(|gpus| supported_gpus(&document, &gpus)).transpose()?,
             gpu_code: raw.gpu_code,
             source: source::read(&document, &raw.source)?,
+            includes_ignored: raw.source.get_ref().include_ignored,
             patches: series::read(&patches.join(&name))?,
             build: raw.build.into_inner().read(&document, &name)?,
             install: install::read(&document, &raw.install)?,

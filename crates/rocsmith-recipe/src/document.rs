@@ -161,6 +161,13 @@ pub(crate) fn inner_path(text: &str) -> Result<PathBuf> {
 fn explain(message: &str) -> Error {
     let mut quoted = message.split('`').skip(1).step_by(2);
     match (message.split(" `").next(), quoted.next()) {
+        (
+            Some("unknown field"),
+            Some(key @ ("depends" | "gpus" | "gpu-code" | "license" | "version" | "summary")),
+        ) if !message.contains("`maintainer`") => {
+            Error::bad_input(format!("unknown key `{key}` in this table"))
+                .help("move it to the top of the file, above the first `[table]`")
+        }
         (Some("unknown field"), Some(key)) => {
             Error::bad_input(format!("unknown key `{key}`")).help(did_you_mean(key, quoted))
         }

@@ -31,7 +31,7 @@ impl std::fmt::Display for Source {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct RawSource {
     path: Option<Spanned<String>>,
     url: Option<Spanned<String>>,
@@ -39,10 +39,12 @@ pub(crate) struct RawSource {
     sha256: Option<Spanned<String>>,
     git: Option<Spanned<String>>,
     rev: Option<Spanned<String>>,
+    #[serde(default)]
+    pub(crate) include_ignored: bool,
 }
 
 pub(crate) fn read(document: &Document, table: &Spanned<RawSource>) -> Result<Located<Source>> {
-    let RawSource { path, url, debian, sha256, git, rev } = table.get_ref();
+    let RawSource { path, url, debian, sha256, git, rev, .. } = table.get_ref();
     let beside_recipe = |path: &str| document.folder().join(path.replace('\\', "/"));
     let optional =
         |key: &Option<_>, how| key.as_ref().map(|text| document.convert(text, how)).transpose();

@@ -25,6 +25,7 @@ pub struct Stack {
     pub maintainer: String,
     pub gpus: Option<Located<Request>>,
     pub environment: EnvironmentSettings,
+    patches: PathBuf,
     default_components: Option<Vec<String>>,
     components: Components,
 }
@@ -111,6 +112,7 @@ impl Stack {
                 snapshot_mirror: raw.environment.snapshot_mirror,
             },
             default_components: default_components.transpose()?,
+            patches,
             components,
             dir,
         })
@@ -118,6 +120,14 @@ impl Stack {
 
     pub fn lock_path(&self) -> PathBuf {
         self.dir.join("stack.lock")
+    }
+
+    /// Patch queues that no component takes, which may be under a mistyped name.
+    pub fn stray_series(&self) -> Vec<PathBuf> {
+        let folders = std::fs::read_dir(&self.patches).into_iter().flatten().flatten();
+        let strays = folders
+            .filter(|folder| !self.components.contains_key(&*folder.file_name().to_string_lossy()));
+        strays.map(|folder| folder.path().join("series")).filter(|series| series.exists()).collect()
     }
 
     pub fn components(&self) -> impl Iterator<Item = &Component> {

@@ -37,6 +37,10 @@ impl Inputs {
         Key(hasher.finalize().to_hex()[..32].into())
     }
 
+    pub fn get(&self, name: &str) -> Option<&[String]> {
+        self.0.get(name).map(Vec::as_slice)
+    }
+
     /// The names whose values differ from those of `earlier`.
     pub fn changed_since<'a>(&'a self, earlier: &'a Inputs) -> Vec<&'a str> {
         let names: BTreeSet<&String> = self.0.keys().chain(earlier.0.keys()).collect();

@@ -6,7 +6,9 @@ mod hash;
 mod inputs;
 mod store;
 pub mod tree;
+mod upkeep;
 
 pub use hash::{hash_bytes, hash_file, sha256_file};
 pub use inputs::{Inputs, Key};
 pub use store::{Area, Guard, Store, write_atomically};
+pub use upkeep::Usage;

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use rocsmith_diagnostic::{Context, Error, Result};
 
 use crate::tree;
+use crate::upkeep::{seal_of, seal_path};
 
 /// A kind of entry. Its folder carries a format version, so that releases can share a cache.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,24 +24,47 @@ pub enum Area {
     /// Installed trees of built components.
     Components,
     Packages,
+    /// Single passes of the compiler.
+    Compiles,
     /// Build folders, which are changed in place under a lock.
     Work,
 }
 
 impl Area {
-    pub const BUILT: &[Area] = &[Area::Components, Area::Packages, Area::Work];
+    pub const BUILT: &[Area] = &[Area::Compiles, Area::Components, Area::Packages, Area::Work];
     pub const FETCHED: &[Area] = &[Area::Downloads, Area::Sources, Area::Indexes, Area::Roots];
 
-    fn folder(self) -> &'static str {
+    pub const ALL: [Area; 8] = [
+        Area::Compiles,
+        Area::Components,
+        Area::Packages,
+        Area::Work,
+        Area::Downloads,
+        Area::Sources,
+        Area::Indexes,
+        Area::Roots,
+    ];
+
+    pub fn name(self) -> &'static str {
         match self {
-            Area::Downloads => "downloads-v1",
-            Area::Sources => "sources-v1",
-            Area::Indexes => "indexes-v1",
-            Area::Roots => "roots-v1",
-            Area::Components => "components-v1",
-            Area::Packages => "packages-v1",
-            Area::Work => "work-v1",
+            Area::Downloads => "downloads",
+            Area::Sources => "sources",
+            Area::Indexes => "indexes",
+            Area::Roots => "roots",
+            Area::Components => "components",
+            Area::Packages => "packages",
+            Area::Compiles => "compiles",
+            Area::Work => "work",
         }
+    }
+
+    fn folder(self) -> String {
+        format!("{}-v1", self.name())
+    }
+
+    /// Whether its entries are folders whose hash is kept beside them.
+    pub(crate) fn is_sealed(self) -> bool {
+        matches!(self, Area::Components | Area::Packages | Area::Sources)
     }
 }
 
@@ -49,7 +73,7 @@ const SCRATCH: &str = "scratch-v1";
 
 pub struct Store {
     dir: PathBuf,
-    /// Held shared by every run, and alone by [`Store::clear`].
+    /// Held shared by every run, and alone by [`Store::alone`].
     in_use: File,
 }
 
@@ -59,6 +83,20 @@ pub struct Guard {
 }
 
 impl Store {
+    /// `ROCSMITH_CACHE_DIR`, or else a folder in the user's cache.
+    pub fn default_dir() -> Result<PathBuf> {
+        let variable =
+            |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let users_cache =
+            || variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
+        variable("ROCSMITH_CACHE_DIR").or_else(|| Some(users_cache()?.join("rocsmith"))).ok_or_else(
+            || {
+                Error::bad_input("this user has no home folder for the cache")
+                    .help("name one in ROCSMITH_CACHE_DIR")
+            },
+        )
+    }
+
     pub fn open(dir: &Path) -> Result<Store> {
         let open = || -> Result<Store> {
             fs_err::create_dir_all(dir.join(LOCKS))?;
@@ -81,9 +119,13 @@ impl Store {
         &self.dir
     }
 
+    pub fn folder(&self, area: Area) -> PathBuf {
+        self.dir.join(area.folder())
+    }
+
     /// Where an entry is, or would be.
     pub fn path(&self, area: Area, name: impl Display) -> PathBuf {
-        self.dir.join(area.folder()).join(name.to_string())
+        self.folder(area).join(name.to_string())
     }
 
     pub fn find(&self, area: Area, name: impl Display) -> Option<PathBuf> {
@@ -99,7 +141,8 @@ impl Store {
         fill: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<PathBuf> {
         let path = self.path(area, &name);
-        if path.exists() {
+        // Its time says when it was last used.
+        if tree::touch(&path).is_ok() || path.exists() {
             return Ok(path);
         }
         let _guard = self.lock(area, &name)?;
@@ -108,20 +151,34 @@ impl Store {
             let staged = scratch.path().join("entry");
             fs_err::create_dir(&staged)?;
             fill(&staged)?;
+            if area.is_sealed() {
+                write_atomically(&seal_path(&path), seal_of(&staged)?)?;
+            }
             self.publish(&staged, &path)?;
         }
         Ok(path)
     }
 
-    pub(crate) fn publish(&self, staged: &Path, path: &Path) -> Result<()> {
+    /// Moves a file or folder from a [`Store::scratch`] folder to its place.
+    pub fn publish(&self, staged: &Path, path: &Path) -> Result<()> {
         fs_err::create_dir_all(path.parent().unwrap_or(&self.dir))?;
         Ok(fs_err::rename(staged, path)?)
     }
 
     pub fn lock(&self, area: Area, name: impl Display) -> Result<Guard> {
-        let file = lock_file(&self.dir.join(LOCKS).join(format!("{}-{name}", area.folder())))?;
+        let file = self.lock_file_of(area, name)?;
         file.lock()?;
         Ok(Guard { _file: file })
+    }
+
+    /// `None` if another holds the lock.
+    pub fn try_lock(&self, area: Area, name: impl Display) -> Result<Option<Guard>> {
+        let file = self.lock_file_of(area, name)?;
+        Ok(file.try_lock().is_ok().then_some(Guard { _file: file }))
+    }
+
+    fn lock_file_of(&self, area: Area, name: impl Display) -> Result<File> {
+        lock_file(&self.dir.join(LOCKS).join(format!("{}-{name}", area.folder())))
     }
 
     /// A temporary folder on the cache's file system, so that entries can be linked into it.
@@ -130,23 +187,31 @@ impl Store {
     }
 
     /// Removes every entry of `areas`, and nothing that the cache did not make.
-    pub fn clear(self, areas: &[Area]) -> Result<()> {
+    pub fn clear(&self, areas: &[Area]) -> Result<()> {
+        let mut folders =
+            areas.iter().map(|area| self.folder(*area)).filter(|folder| folder.exists());
+        self.alone(|| folders.try_for_each(|folder| self.remove_whole(&folder)))
+    }
+
+    /// Moves it away first: half of an entry must never be found.
+    pub(crate) fn remove_whole(&self, path: &Path) -> Result<()> {
+        let scratch = self.scratch()?;
+        fs_err::rename(path, scratch.path().join("removed"))?;
+        tree::empty(scratch.path())
+    }
+
+    /// Does `work` with no other run using the cache.
+    pub(crate) fn alone<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.in_use.try_lock().map_err(|cause| match cause {
             TryLockError::WouldBlock => {
                 Error::failed(format!("another run is using the cache in {}", self.dir.display()))
-                    .help("clear it when that run has finished")
+                    .help("try again when that run has finished")
             }
             TryLockError::Error(cause) => cause.into(),
         })?;
-        for folder in
-            areas.iter().map(|area| self.dir.join(area.folder())).filter(|dir| dir.exists())
-        {
-            // Moved away first: half of an entry must never be found.
-            let scratch = self.scratch()?;
-            fs_err::rename(&folder, scratch.path().join("cleared"))?;
-            tree::empty(scratch.path())?;
-        }
-        Ok(())
+        let result = work();
+        self.in_use.lock_shared()?;
+        result
     }
 }
 

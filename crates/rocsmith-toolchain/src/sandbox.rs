@@ -18,6 +18,8 @@ const COMMON_ENV: [(&str, &str); 2] = [("LC_ALL", "C.UTF-8"), ("TZ", "UTC")];
 pub enum Access {
     ReadOnly,
     Writable,
+    /// Writable, and left out once it has gone, so that a printed command still runs later.
+    WhileItLasts,
 }
 
 impl Access {
@@ -25,6 +27,7 @@ impl Access {
         match self {
             Access::ReadOnly => "--ro-bind",
             Access::Writable => "--bind",
+            Access::WhileItLasts => "--bind-try",
         }
     }
 }

@@ -103,9 +103,10 @@ impl Step<'_> {
         status: std::process::ExitStatus,
         evidence: Evidence,
     ) -> Error {
+        let cause = evidence.cause.map(|cause| format!("{cause}; ")).unwrap_or_default();
         Error::failed(format!("`{}` failed ({status})", process.name))
             .detail(evidence.excerpt())
-            .help(format!("the whole log is {}", self.log.path().display()))
+            .help(format!("{cause}the whole log is {}", self.log.path().display()))
     }
 }
 

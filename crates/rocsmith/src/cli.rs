@@ -44,6 +44,12 @@ pub struct Options {
     /// Jobs for the whole run [default: one per core]
     #[arg(short, long, global = true, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
+    /// Memory for all compilers together [default: what is free, within the cgroup's limit]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = crate::size::parse)]
+    pub memory: Option<u64>,
+    /// Write a trace of steps and compiler passes for Perfetto [default: --timings=timings.json]
+    #[arg(long, global = true, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = "timings.json")]
+    pub timings: Option<PathBuf>,
     /// Print one JSON document on stdout
     #[arg(long, global = true)]
     pub json: bool,
@@ -70,6 +76,9 @@ pub enum Verb {
         /// deb, rpm, ebuild or tar [default: deb,rpm,ebuild]
         #[arg(long, value_name = "LIST", value_delimiter = ',')]
         format: Vec<String>,
+        /// The system that the packages are for. This release knows only linux
+        #[arg(long, default_value = "linux", value_parser = ["linux"])]
+        platform: String,
     },
     /// Build components, and leave each one's files in OUT/stage/NAME
     #[command(after_help = "Example: rocsmith build rocrand --gpu gfx110X")]
@@ -77,10 +86,13 @@ pub enum Verb {
     /// Show what a build would do, and why
     #[command(after_help = "Example: rocsmith plan --gpu gfx942")]
     Plan(Selection),
-    /// List the GPU code in a file, folder, deb or rpm
+    /// Say what has changed since a component was last built
+    #[command(after_help = "Example: rocsmith explain rocrand")]
+    Explain { component: String },
+    /// List the GPU code in a file, folder or package
     #[command(after_help = "Example: rocsmith inspect dist/deb")]
     Inspect { path: PathBuf },
-    /// Check that each GPU can load all the code that it needs in a file, folder, deb or rpm
+    /// Check that each GPU can load all the code that it needs in a file, folder or package
     #[command(after_help = "Example: rocsmith verify librocrand.so --gpu gfx90a,gfx1100")]
     Verify { path: PathBuf },
     /// Spell out a GPU list
@@ -95,6 +107,17 @@ pub enum Verb {
     /// Check what this machine has, and say how to mend what it lacks
     #[command(after_help = "Example: rocsmith doctor --env host")]
     Doctor,
+    /// Run a compiler through the cache, outside any stack. The name `rocsmith-cc` does the same
+    #[command(after_help = "Example: rocsmith cc clang++ --offload-arch=gfx90a -c k.hip")]
+    Cc {
+        #[arg(
+            required = true,
+            trailing_var_arg = true,
+            allow_hyphen_values = true,
+            value_name = "COMPILER ARGUMENT"
+        )]
+        command: Vec<OsString>,
+    },
     /// Look after the cache
     #[command(subcommand)]
     Cache(CacheVerb),
@@ -109,7 +132,7 @@ pub struct Selection {
 
 #[derive(Args)]
 pub struct ShellArgs {
-    /// Add what this component is built with, or this package of the lock
+    /// Add this component's Debian packages, or this package of the lock
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub with: Vec<String>,
     /// Enter a throwaway copy with this .deb, or this folder of them, installed
@@ -122,6 +145,19 @@ pub struct ShellArgs {
 
 #[derive(Subcommand)]
 pub enum CacheVerb {
+    /// Show its size, and how many compiles it has saved
+    #[command(after_help = "Example: rocsmith cache stats --json")]
+    Stats,
+    /// Drop what has been unused for longest
+    #[command(after_help = "Example: rocsmith cache gc --max-size 20G")]
+    Gc {
+        /// How much to keep
+        #[arg(long, value_name = "SIZE", value_parser = crate::size::parse)]
+        max_size: u64,
+    },
+    /// Check entries against their hashes, and drop damaged ones
+    #[command(after_help = "Example: rocsmith cache verify")]
+    Verify,
     /// Forget built results
     #[command(after_help = "Example: rocsmith cache clear --all")]
     Clear {

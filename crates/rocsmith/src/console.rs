@@ -3,15 +3,17 @@
 use std::collections::HashMap;
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use rocsmith_diagnostic::{Context, Error, Event, Reporter, Result};
 use serde_json::json;
 
 use crate::Options;
+use crate::timeline::{self, Span, Track};
 
 /// How often a long step says in a log that it is alive.
 const PLAIN_INTERVAL: Duration = Duration::from_secs(20);
@@ -22,6 +24,7 @@ pub struct Console {
     /// `None` where stderr is not a terminal, which gets plain lines.
     bars: Option<MultiProgress>,
     running: Mutex<HashMap<String, Running>>,
+    spans: Mutex<Vec<Span>>,
     has_answered: AtomicBool,
 }
 
@@ -40,6 +43,7 @@ impl Console {
             verbose: options.verbose,
             bars: can_draw.then(MultiProgress::new),
             running: Mutex::default(),
+            spans: Mutex::default(),
             has_answered: AtomicBool::new(false),
         }
     }
@@ -72,6 +76,29 @@ impl Console {
             // The exit code and stderr already tell of the failure.
             let _ = self.answer(&document, "");
         }
+    }
+
+    fn spans(&self) -> MutexGuard<'_, Vec<Span>> {
+        self.spans.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The name and time of each step that ran for a component.
+    pub(crate) fn steps_of(&self, component: &str) -> serde_json::Value {
+        let step = |span: &Span| {
+            let name = span
+                .name
+                .strip_prefix(component)?
+                .strip_prefix(": ")
+                .filter(|_| span.track == Track::Steps)?;
+            Some(json!({ "name": name, "seconds": span.took.as_secs_f64() }))
+        };
+        self.spans().iter().filter_map(step).collect()
+    }
+
+    pub(crate) fn write_trace(&self, file: &Path) -> Result<()> {
+        rocsmith_store::write_atomically(file, timeline::trace(self.spans().clone()).to_string())?;
+        self.say(format_args!("wrote the trace {}", file.display()));
+        Ok(())
     }
 
     fn say(&self, text: impl Display) {
@@ -109,6 +136,9 @@ impl Reporter for Console {
             Event::Warning(text) => self.say(format_args!("warning: {text}")),
             Event::Command(command) if self.verbose => self.say(format_args!("$ {command}")),
             Event::Command(_) => {}
+            Event::Pass { name, start, took } => {
+                self.spans().push(Span { track: Track::Passes, name: name.into(), start, took })
+            }
             Event::Started { step } => drop(running.insert(step.into(), self.start(step))),
             Event::Advanced { step, done, total } => match running.get_mut(step) {
                 Some(Running::Bar(bar)) => {
@@ -128,6 +158,8 @@ impl Reporter for Console {
                 if let Some(Running::Bar(bar)) = running.remove(step) {
                     bar.finish_and_clear();
                 }
+                let start = SystemTime::now() - took;
+                self.spans().push(Span { track: Track::Steps, name: step.into(), start, took });
                 let outcome = if succeeded { "done in" } else { "failed after" };
                 self.say(format_args!("  {step} {outcome} {:.1} s", took.as_secs_f64()));
             }

@@ -44,17 +44,7 @@ impl Invocation<'_> {
     }
 
     pub(crate) fn store(&self) -> Result<Store> {
-        let variable =
-            |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let users_cache =
-            || variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
-        let dir = (self.options.cache_dir.clone())
-            .or_else(|| variable("ROCSMITH_CACHE_DIR"))
-            .or_else(|| Some(users_cache()?.join("rocsmith")));
-        Store::open(&dir.ok_or_else(|| {
-            Error::bad_input("this user has no home folder for the cache")
-                .help("name one with `--cache-dir`")
-        })?)
+        Store::open(&self.options.cache_dir.clone().map_or_else(Store::default_dir, Ok)?)
     }
 
     pub(crate) fn out_dir(&self) -> Result<PathBuf> {
@@ -70,7 +60,14 @@ impl Invocation<'_> {
                     .is_some_and(|text| text.lines().any(|line| line.starts_with("[workspace")))
             })
             .or_else(|| here.ancestors().find(|dir| manifest(dir).is_some()));
-        Ok(workspace.map_or_else(|| here.join("dist"), |dir| dir.join("target/dist")))
+        // Beside a stack that was found above, not in whichever of its folders the user stands.
+        let found = Stack::find(&here)
+            .ok()
+            .filter(|dir| self.options.stack.is_none() && here.starts_with(dir));
+        Ok(workspace.map_or_else(
+            || found.unwrap_or(here.clone()).join("dist"),
+            |dir| dir.join("target/dist"),
+        ))
     }
 
     pub(crate) fn jobs(&self) -> usize {

@@ -1,18 +1,23 @@
 //! The `rocsmith` command: arguments, progress and reports. The work is done by the other crates.
 
+mod arguments;
 mod cli;
 mod console;
 mod gpus;
 mod invocation;
+mod size;
+mod timeline;
 mod verbs;
 
 use std::process::ExitCode;
 
 use rocsmith_diagnostic::Result;
 
+pub use arguments::parse;
 pub use cli::{Cli, Options, Verb};
 pub use console::Console;
 pub use invocation::{Installer, Invocation};
+pub use rocsmith_cc::run_if_called as run_launcher_if_called;
 
 /// Runs a verb. Without an `installer`, a missing host program is only explained.
 pub fn run(options: &Options, verb: &Verb, installer: Option<Installer>) -> ExitCode {
@@ -26,7 +31,9 @@ pub fn run_with(
     work: impl FnOnce(&Invocation<'_>) -> Result<ExitCode>,
 ) -> ExitCode {
     let console = Console::new(options);
-    work(&Invocation { options, console: &console, installer }).unwrap_or_else(|error| {
+    let result = work(&Invocation { options, console: &console, installer });
+    let traced = options.timings.as_deref().map_or(Ok(()), |file| console.write_trace(file));
+    result.and_then(|code| traced.map(|()| code)).unwrap_or_else(|error| {
         console.fail(&error);
         error.kind().exit_code().into()
     })

@@ -1,8 +1,9 @@
 use std::process::ExitCode;
 
-use clap::Parser;
-
 fn main() -> ExitCode {
-    let cli = rocsmith::Cli::parse();
+    if let Some(code) = rocsmith::run_launcher_if_called() {
+        return code;
+    }
+    let cli: rocsmith::Cli = rocsmith::parse();
     rocsmith::run(&cli.options, &cli.verb, None)
 }

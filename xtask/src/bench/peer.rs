@@ -19,7 +19,10 @@ use super::series::{self, Build, Contender, Gpus, Work};
 use super::workload::{Workload, dependencies};
 
 /// The engine's defaults for CMake. A test keeps the two lists alike.
-const DEFAULTS: [&str; 6] = [
+const DEFAULTS: [&str; 9] = [
+    "-DCMAKE_INSTALL_SYSCONFDIR=/etc",
+    "-DCMAKE_INSTALL_LOCALSTATEDIR=/var",
+    "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
     "-DCMAKE_BUILD_TYPE=Release",
     "-DCMAKE_POLICY_VERSION_MINIMUM=3.5",
     "-DCMAKE_CXX_SCAN_FOR_MODULES=OFF",

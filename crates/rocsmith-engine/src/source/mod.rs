@@ -3,6 +3,7 @@
 mod cargo_lock;
 mod cargo_workspace;
 mod fetch;
+mod ignored;
 mod licenses;
 mod patch;
 mod snapshot;
@@ -18,8 +19,10 @@ use rocsmith_store::{Area, Inputs, tree};
 pub(crate) use cargo_lock::CargoLock;
 pub(crate) use licenses::copy_licenses;
 use snapshot::Snapshot;
+pub(crate) use snapshot::holds_results;
 pub(crate) use sync::sync;
 
+use crate::plan::Scope;
 use crate::system::vendor;
 use crate::{Builder, Task};
 
@@ -49,6 +52,9 @@ impl Original {
                 .at(component.source.place.clone())
                 .help("`path` names the project's folder, relative to the component file"));
         }
+        let ignored = if component.includes_ignored { Vec::new() } else { ignored::by_git(root) };
+        let excluded: &Vec<&Path> =
+            &ignored.iter().map(PathBuf::as_path).chain(excluded.iter().copied()).collect();
         let snapshot = match &component.build.system {
             // Patches were written for the whole workspace.
             BuildSystem::Cargo(cargo) if component.patches.is_empty() => {
@@ -59,9 +65,9 @@ impl Original {
         Ok(Original::Local(snapshot))
     }
 
-    pub(crate) fn add_to(&self, inputs: &mut Inputs) {
+    pub(crate) fn add_to(&self, inputs: &mut Inputs, scope: Scope) {
         match self {
-            Original::Local(snapshot) => snapshot.add_to(inputs),
+            Original::Local(snapshot) => snapshot.add_to(inputs, scope),
             Original::Archive { sha256: pin } | Original::Git { rev: pin, .. } => {
                 inputs.add("the source", pin);
             }
@@ -114,7 +120,7 @@ impl Builder<'_> {
     pub fn unpatched_source(&self, task: &Task<'_>) -> Result<Unpatched> {
         const TOP_FOLDER: &str = "top-folder";
         let mut inputs = Inputs::default();
-        task.source.add_to(&mut inputs);
+        task.source.add_to(&mut inputs, Scope::Result);
         let entry =
             self.store.find_or_make(Area::Sources, format!("tree-{}", inputs.key()), |entry| {
                 let top_folder = write_original(self, task, &entry.join("source"))?;

@@ -8,11 +8,29 @@ use rocsmith_diagnostic::{Error, Result};
 use rocsmith_store::{Inputs, hash_bytes, tree};
 
 use crate::output;
+use crate::plan::Scope;
 
 const VERSION_CONTROL: [&str; 4] = [".git", ".hg", ".svn", ".jj"];
 
-/// A folder that holds one of these was made by CMake, cargo or rocsmith.
-const RESULT_MARKERS: [&str; 3] = ["CMakeCache.txt", "CACHEDIR.TAG", output::MARKER];
+const CODE_EXTENSIONS: [&str; 11] =
+    ["c", "cc", "cpp", "cxx", "cu", "hip", "h", "hh", "hpp", "cuh", "inc"];
+
+/// Whether CMake, cargo or rocsmith made this folder.
+pub(crate) fn holds_results(folder: &Path) -> bool {
+    ["CMakeCache.txt", "CACHEDIR.TAG", output::MARKER]
+        .iter()
+        .any(|marker| folder.join(marker).exists())
+}
+
+/// Code that only the compiler reads. CMake reads version headers, and compiles its own probes.
+fn is_only_compiled(path: &Path) -> bool {
+    let text = path.to_string_lossy().to_lowercase();
+    let is_code = path
+        .extension()
+        .is_some_and(|extension| CODE_EXTENSIONS.iter().any(|code| extension == *code));
+    is_code
+        && !["cmake", "version", "config", "check", "probe"].iter().any(|word| text.contains(word))
+}
 
 enum Item {
     OnDisk {
@@ -50,8 +68,7 @@ impl Snapshot {
         let is_source = |path: &Path| {
             !(excluded.contains(&path)
                 || VERSION_CONTROL.iter().any(|name| path.ends_with(name))
-                || (path.is_dir()
-                    && RESULT_MARKERS.iter().any(|marker| path.join(marker).exists())))
+                || (path.is_dir() && holds_results(path)))
         };
         for (below, metadata) in tree::list_where(&start, is_source)? {
             self.add(path.join(below), metadata)?;
@@ -78,15 +95,15 @@ impl Snapshot {
         self.items.insert(path, Item::Text(text));
     }
 
-    pub(super) fn add_to(&self, inputs: &mut Inputs) {
+    pub(super) fn add_to(&self, inputs: &mut Inputs, scope: Scope) {
         for (path, item) in &self.items {
+            let name = format!("`{}`", path.display());
             match item {
-                Item::OnDisk { description, .. } => {
-                    inputs.add(format!("`{}`", path.display()), description)
+                _ if scope == Scope::Configuration && is_only_compiled(path) => {
+                    inputs.add(name, "code")
                 }
-                Item::Text(text) => {
-                    inputs.add(format!("`{}`", path.display()), hash_bytes(text.as_bytes()))
-                }
+                Item::OnDisk { description, .. } => inputs.add(name, description),
+                Item::Text(text) => inputs.add(name, hash_bytes(text.as_bytes())),
             };
         }
     }

@@ -17,14 +17,13 @@ pub(crate) fn build(site: &mut Site<'_>, recipe: &CargoBuild, crates: &Path) -> 
         .args(["build", "--release", "--frozen", "--color=never"])
         .joined_arg("--package=", &recipe.crate_name)
         .args(recipe.features.iter().map(|feature| format!("--features={feature}")))
-        .joined_arg("--jobs=", site.jobs())
         .joined_arg("--config=", config)
         .joined_arg("--target-dir=", &site.objects.inside)
         .env("CARGO_HOME", site.objects.inside.join("cargo-home"));
     let lock = fs_err::read_to_string(site.source.outside.join("Cargo.lock"))?;
     let (mut started, at_most) = (0, lock.matches("[[package]]").count() as u64);
     site.step("compile", |step| {
-        step.run_watching(&site.command(cargo), |line| {
+        step.run_watching(&site.compiling_command(cargo), |line| {
             started += u64::from(line.trim_start().starts_with("Compiling "));
             step.advance(started, at_most);
         })

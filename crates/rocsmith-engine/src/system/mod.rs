@@ -2,4 +2,5 @@
 
 pub(crate) mod cargo;
 pub(crate) mod cmake;
+mod ninja;
 pub(crate) mod vendor;

@@ -21,7 +21,7 @@ pub(super) struct Finished<'a> {
 }
 
 pub(super) fn run(invocation: &Invocation<'_>, selection: &Selection) -> Result<()> {
-    build_then(invocation, selection, &[], |Finished { builder, plan, .. }| {
+    build_then(invocation, selection, &[], |Finished { builder, plan, products, .. }| {
         let (mut components, mut text) = (Vec::new(), String::new());
         for planned in &plan.steps {
             let component = planned.task.component;
@@ -34,6 +34,8 @@ pub(super) fn run(invocation: &Invocation<'_>, selection: &Selection) -> Result<
             verdict.into_result().map_err(|error| error.prefixed(&component.name))?;
             let mut entry = plan::to_json(planned);
             entry["stage"] = stage.to_string_lossy().into();
+            entry["passes"] = json!(products[component.name.as_str()].passes);
+            entry["steps"] = invocation.console.steps_of(&component.name);
             components.push(entry);
             text += &format!("{}\n", stage.display());
         }
@@ -49,7 +51,7 @@ pub(super) fn build_then(
     then: impl FnOnce(Finished<'_>) -> Result<()>,
 ) -> Result<()> {
     let (stack, store, epoch) = (invocation.stack()?, invocation.store()?, source_date_epoch()?);
-    let output = Output::create(&invocation.out_dir()?)?;
+    let output = Output::create(&invocation.out_dir()?, &stack)?;
     let (_, tasks) = plan::tasks(invocation, &stack, &store, selection)?;
 
     let mut needs = invocation.environment_needs();
@@ -69,6 +71,7 @@ pub(super) fn build_then(
         store: &store,
         output: &output,
         jobs: invocation.jobs(),
+        memory: invocation.options.memory,
         reporter: invocation.console,
     };
     let products = builder.build(&plan)?;

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use rocsmith_diagnostic::{Reporter, Result};
 use rocsmith_engine::{Plan, Planned, State, Task};
+use rocsmith_environment::Description;
 use rocsmith_recipe::Stack;
 use rocsmith_store::Store;
 use rocsmith_target::TargetList;
@@ -25,6 +26,12 @@ pub(super) fn tasks<'s>(
     let mut asked = Asked::by_user(invocation)?.map_or_else(|| Asked::by_stack(stack), Ok)?;
     let gpus = asked.resolve_for_build(console)?;
     console.note(&format!("GPUs: {gpus} (from {})", asked.origin));
+    for series in stack.stray_series() {
+        console.warn(&format!(
+            "{} is not applied: no component has that folder's name",
+            series.display()
+        ));
+    }
     let tasks = rocsmith_engine::tasks(stack, &selection.components, &gpus, store)?;
     for task in tasks.iter().filter(|task| !task.dropped_gpus.is_empty()) {
         let (name, dropped) = (&task.component.name, &task.dropped_gpus);
@@ -36,14 +43,72 @@ pub(super) fn tasks<'s>(
     Ok((gpus, tasks))
 }
 
-pub(super) fn run(invocation: &Invocation<'_>, selection: &Selection) -> Result<()> {
+fn plan_then(
+    invocation: &Invocation<'_>,
+    selection: &Selection,
+    then: impl FnOnce(&Plan<'_>, TargetList, Description) -> Result<()>,
+) -> Result<()> {
     let (stack, store) = (invocation.stack()?, invocation.store()?);
     let (gpus, tasks) = tasks(invocation, &stack, &store, selection)?;
     let logs = spare_logs(&store);
     let environment = invocation.environment(&stack, &store, &logs)?;
-    let plan = Plan::new(tasks, &environment, &store, source_date_epoch()?)?;
+    if environment.has_compiler()? {
+        let compiler = environment.compiler()?;
+        tasks.iter().try_for_each(|task| compiler.check_supports(&task.gpus))?;
+    }
+    then(
+        &Plan::new(tasks, &environment, &store, source_date_epoch()?)?,
+        gpus,
+        environment.describe()?,
+    )
+}
 
-    let description = environment.describe()?;
+pub(super) fn explain(invocation: &Invocation<'_>, name: &str) -> Result<()> {
+    plan_then(invocation, &Selection { components: vec![name.into()] }, |plan, _, _| {
+        let (mut components, mut text) = (Vec::new(), String::new());
+        for planned in &plan.steps {
+            let name = &planned.task.component.name;
+            let _ = match &planned.state {
+                State::Cached => writeln!(text, "{name} is cached"),
+                State::Build { reason } => writeln!(text, "{name} will be built, because {reason}"),
+            };
+            let mut changes = Vec::new();
+            if let Some(last) = &planned.last_inputs {
+                for input in planned.inputs.changed_since(last) {
+                    let (before, now) = (last.get(input), planned.inputs.get(input));
+                    let _ = writeln!(text, "  {input}: {} -> {}", abridged(before), abridged(now));
+                    changes.push(json!({ "input": input, "before": before, "now": now }));
+                }
+            }
+            let mut entry = to_json(planned);
+            entry["changes"] = changes.into();
+            components.push(entry);
+        }
+        invocation.console.answer(&json!({ "components": components }), text)
+    })
+}
+
+/// An input's values, with hashes cut short.
+fn abridged(values: Option<&[String]>) -> String {
+    let Some(values) = values else { return "(none)".into() };
+    let is_hash =
+        |word: &str| word.len() >= 32 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let words = values.iter().flat_map(|value| value.split(' '));
+    words.map(|word| if is_hash(word) { &word[..8] } else { word }).collect::<Vec<_>>().join(" ")
+}
+
+pub(super) fn run(invocation: &Invocation<'_>, selection: &Selection) -> Result<()> {
+    plan_then(invocation, selection, |plan, gpus, description| {
+        show(invocation, plan, &gpus, &description)
+    })
+}
+
+fn show(
+    invocation: &Invocation<'_>,
+    plan: &Plan<'_>,
+    gpus: &TargetList,
+    description: &Description,
+) -> Result<()> {
     let mut text = format!("environment: {}, {}\n", description.distro, description.kind);
     for (index, planned) in plan.steps.iter().enumerate() {
         let Task { component, gpus, packages, .. } = &planned.task;

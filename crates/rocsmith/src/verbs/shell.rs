@@ -29,9 +29,12 @@ pub(super) fn run(invocation: &Invocation<'_>, args: &ShellArgs) -> Result<ExitC
         }
     }
 
-    let mut words = args.command.iter();
-    let mut process =
-        words.next().map_or(Process::new("bash"), Process::new).args(words).dir(&here);
+    // Through `env`, a program that is not there gives a shell's message and exit code.
+    let mut process = match &args.command[..] {
+        [] => Process::new("bash"),
+        command => Process::new("env").arg("--").args(command),
+    }
+    .dir(&here);
     // LLVM's tools are there under their plain names.
     let mut path = sandbox.inherited("PATH").unwrap_or_default();
     path.push(":");

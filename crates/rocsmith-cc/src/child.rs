@@ -1,0 +1,68 @@
+//! Runs one job, and measures it.
+
+use std::io::{Read, Seek};
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+
+use rocsmith_diagnostic::{Context, Result};
+
+use crate::job::Job;
+
+pub(crate) struct Ran {
+    pub(crate) status: ExitStatus,
+    pub(crate) messages: String,
+    pub(crate) peak_memory: u64,
+}
+
+impl Ran {
+    /// The kernel kills without a word when memory runs out; an allocation that fails says so.
+    pub(crate) fn ran_out_of_memory(&self) -> bool {
+        self.status.signal() == Some(libc::SIGKILL)
+            || self.messages.contains("LLVM ERROR: out of memory")
+    }
+}
+
+/// Runs `jobs` up to the first that fails. `input` is a file to read as standard input.
+pub(crate) fn run_in_turn(jobs: &[Job], input: Option<&Path>) -> Result<Ran> {
+    let mut all = Ran { status: ExitStatus::default(), messages: String::new(), peak_memory: 0 };
+    for job in jobs {
+        if all.status.success() {
+            let Ran { status, messages, peak_memory } = run(job, input)?;
+            all = Ran {
+                status,
+                messages: all.messages + &messages,
+                peak_memory: peak_memory.max(all.peak_memory),
+            };
+        }
+    }
+    Ok(all)
+}
+
+fn run(job: &Job, input: Option<&Path>) -> Result<Ran> {
+    let mut log = tempfile::tempfile()?;
+    let stdin = input.map(std::fs::File::open).transpose()?.map_or(Stdio::null(), Stdio::from);
+    let mut command = Command::new(&job.program);
+    command.args(&job.args).stdin(stdin).stdout(log.try_clone()?).stderr(log.try_clone()?);
+    let id = command.spawn().context(format!("cannot start {}", job.program))?.id();
+    let (status, peak_memory) = wait(id)?;
+    let mut messages = Vec::new();
+    log.rewind()?;
+    log.read_to_end(&mut messages)?;
+    Ok(Ran { status, messages: String::from_utf8_lossy(&messages).into(), peak_memory })
+}
+
+/// The standard library's `wait` does not tell a child's peak memory.
+fn wait(id: u32) -> std::io::Result<(ExitStatus, u64)> {
+    let mut status = 0;
+    // SAFETY: `rusage` is plain integers, for which zero is valid.
+    let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
+    // SAFETY: both pointers are to live locals, and nothing else waits for this child.
+    while unsafe { libc::wait4(id as libc::pid_t, &mut status, 0, &mut usage) } < 0 {
+        let error = std::io::Error::last_os_error();
+        if error.kind() != std::io::ErrorKind::Interrupted {
+            return Err(error);
+        }
+    }
+    Ok((ExitStatus::from_raw(status), usage.ru_maxrss as u64 * 1024))
+}

@@ -1,0 +1,89 @@
+//! Make's dependency files: read from each pass, and written once for all of them.
+
+use std::collections::HashSet;
+
+use crate::job::Job;
+
+/// The depfile that the build system asked for.
+#[derive(Debug)]
+pub(crate) struct DepfileRequest {
+    pub(crate) path: String,
+    /// Already quoted for make.
+    targets: Vec<String>,
+    /// Headers below these folders are left out, as `-MMD` asks.
+    omitted_folders: Vec<String>,
+    phony_headers: bool,
+}
+
+impl DepfileRequest {
+    /// Removes the depfile flags from a frontend's command line.
+    pub(crate) fn take_from(job: &mut Job) -> Option<DepfileRequest> {
+        let (targets, phony_headers) = (job.take("-MT"), job.take_bare("-MP"));
+        let omitted_folders = match job.take_bare("-sys-header-deps") {
+            true => Vec::new(),
+            false => crate::reads::system_folders(job).map(|folder| format!("{folder}/")).collect(),
+        };
+        Some(DepfileRequest {
+            path: job.take("-dependency-file").pop()?,
+            targets,
+            omitted_folders,
+            phony_headers,
+        })
+    }
+
+    /// `files` starts with the source. A file that only one GPU's pass reads must be there too.
+    pub(crate) fn render<'a>(&self, files: impl Iterator<Item = &'a str>) -> String {
+        let mut seen = HashSet::new();
+        let is_omitted =
+            |file: &str| self.omitted_folders.iter().any(|folder| file.starts_with(folder));
+        let files: Vec<String> = (files.filter(|file| seen.insert(*file)).enumerate())
+            .filter(|(index, file)| *index == 0 || !is_omitted(file))
+            .map(|(_, file)| file.replace('$', "$$").replace('#', "\\#").replace(' ', "\\ "))
+            .collect();
+        let mut text = format!("{}: {}\n", self.targets.join(" "), files.join(" \\\n  "));
+        if self.phony_headers {
+            text.extend(files.iter().skip(1).map(|file| format!("{file}:\n")));
+        }
+        text
+    }
+}
+
+/// The files that a depfile with one rule lists.
+pub(crate) fn parse(text: &str) -> Vec<String> {
+    let mut files = vec![String::new()];
+    let mut chars = text.split_once(':').map_or("", |(_, rest)| rest).chars().peekable();
+    while let Some(next) = chars.next() {
+        let literal = match next {
+            '\\' if chars.peek() == Some(&'\n') => continue,
+            '\\' => chars.next_if(|after| matches!(after, ' ' | '#')).unwrap_or('\\'),
+            '$' => chars.next_if_eq(&'$').unwrap_or('$'),
+            ' ' | '\n' => {
+                files.push(String::new());
+                continue;
+            }
+            other => other,
+        };
+        files.last_mut().into_iter().for_each(|file| file.push(literal));
+    }
+    files.retain(|file| !file.is_empty());
+    files
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn request(flags: &str) -> DepfileRequest {
+        let mut job = Job { program: "clang".into(), args: shlex::split(flags).unwrap() };
+        DepfileRequest::take_from(&mut job).unwrap()
+    }
+
+    #[test]
+    fn odd_names_survive_and_repeats_go() {
+        let files = ["a b.hip", "c#$d.h", "/sys/é.h", "c#$d.h"];
+        let all = request("-dependency-file k.d -MT k.o -sys-header-deps -isystem /sys");
+        assert_eq!(parse(&all.render(files.into_iter())), files[..3]);
+        let own = request("-dependency-file k.d -MT k.o -MP -isystem /sys");
+        assert_eq!(own.render(files.into_iter()), "k.o: a\\ b.hip \\\n  c\\#$$d.h\nc\\#$$d.h:\n");
+    }
+}

@@ -1,0 +1,115 @@
+//! Puts the bundle of GPU code into a host object.
+//!
+//! The host pass is compiled around [`PLACEHOLDER`], so one object serves every list of GPUs.
+//! Here that section is replaced, and the sections after it are laid out again as LLVM would.
+//! The result is the object that the compiler writes when it is given the real bundle.
+
+use std::io::{Read, Write};
+
+use rocsmith_diagnostic::{Error, Result};
+
+pub(crate) const PLACEHOLDER: &[u8] = b"rocsmith";
+
+const SECTION_NAME: &[u8] = b".hip_fatbin\0";
+const ELF64_LITTLE_ENDIAN: &[u8] = b"\x7fELF\x02\x01";
+const HEADER_SIZE: usize = 64;
+const NOBITS: usize = 8;
+
+/// Fields, as offset and width, of the file's header and of a section's.
+const TABLE_OFFSET: (usize, usize) = (40, 8);
+const NAMES_INDEX: (usize, usize) = (62, 2);
+const NAME: (usize, usize) = (0, 4);
+const KIND: (usize, usize) = (4, 4);
+const OFFSET: (usize, usize) = (24, 8);
+const SIZE: (usize, usize) = (32, 8);
+const LINK: (usize, usize) = (40, 4);
+const ALIGNMENT: (usize, usize) = (48, 8);
+
+fn get(header: &[u8], (at, width): (usize, usize)) -> usize {
+    header[at..at + width].iter().rev().fold(0, |value, byte| value << 8 | usize::from(*byte))
+}
+
+fn set(header: &mut [u8], (at, width): (usize, usize), value: usize) {
+    header[at..at + width].copy_from_slice(&(value as u64).to_le_bytes()[..width]);
+}
+
+pub(crate) struct HostObject<'a> {
+    bytes: &'a [u8],
+    sections: Vec<[u8; HEADER_SIZE]>,
+    placeholder: Option<usize>,
+}
+
+impl<'a> HostObject<'a> {
+    pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self> {
+        Self::try_parse(bytes).ok_or_else(|| Error::failed("a host object of an unknown layout"))
+    }
+
+    fn try_parse(bytes: &'a [u8]) -> Option<Self> {
+        let header =
+            bytes.get(..HEADER_SIZE).filter(|header| header.starts_with(ELF64_LITTLE_ENDIAN))?;
+        // LLVM writes the table of sections last.
+        let (sections, []) = bytes.get(get(header, TABLE_OFFSET)..)?.as_chunks() else {
+            return None;
+        };
+        let mut object = HostObject { bytes, sections: sections.to_vec(), placeholder: None };
+        let names_index = match get(header, NAMES_INDEX) {
+            0xffff => get(sections.first()?, LINK),
+            index => index,
+        };
+        let names = object.contents(sections.get(names_index)?)?;
+        for (index, section) in sections.iter().enumerate().skip(1) {
+            let contents = object.contents(section)?;
+            if names.get(get(section, NAME)..)?.starts_with(SECTION_NAME) {
+                object.placeholder = Some((contents == PLACEHOLDER).then_some(index)?);
+            }
+        }
+        Some(object)
+    }
+
+    fn contents(&self, section: &[u8]) -> Option<&'a [u8]> {
+        let size = if get(section, KIND) == NOBITS { 0 } else { get(section, SIZE) };
+        self.bytes.get(get(section, OFFSET)..)?.get(..size)
+    }
+
+    /// False for a file with neither kernels nor device variables, whose object holds no GPU code.
+    pub(crate) fn needs_bundle(&self) -> bool {
+        self.placeholder.is_some()
+    }
+
+    pub(crate) fn write_with(
+        mut self,
+        bundle: &mut impl Read,
+        bundle_size: usize,
+        out: &mut impl Write,
+    ) -> Result<()> {
+        let Some(placeholder) = self.placeholder else { return Ok(out.write_all(self.bytes)?) };
+        let start = get(&self.sections[placeholder], OFFSET);
+        let mut later: Vec<(usize, &[u8])> = (1..self.sections.len())
+            .filter(|index| get(&self.sections[*index], OFFSET) > start)
+            .map(|index| (index, self.contents(&self.sections[index]).unwrap_or_default()))
+            .collect();
+        later.sort_by_key(|(index, contents)| {
+            (get(&self.sections[*index], OFFSET), !contents.is_empty())
+        });
+
+        set(&mut self.sections[placeholder], SIZE, bundle_size);
+        let (tail_start, mut tail) = (start + bundle_size, Vec::new());
+        let pad = |tail: &mut Vec<u8>, alignment: usize| {
+            let offset = (tail_start + tail.len()).next_multiple_of(alignment.max(1));
+            tail.resize(offset - tail_start, 0);
+            offset
+        };
+        for (index, contents) in later {
+            let offset = pad(&mut tail, get(&self.sections[index], ALIGNMENT));
+            set(&mut self.sections[index], OFFSET, offset);
+            tail.extend(contents);
+        }
+        let mut head = self.bytes[..start].to_vec();
+        set(&mut head, TABLE_OFFSET, pad(&mut tail, 8));
+        tail.extend(self.sections.as_flattened());
+
+        out.write_all(&head)?;
+        std::io::copy(bundle, out)?;
+        Ok(out.write_all(&tail)?)
+    }
+}

@@ -1,0 +1,107 @@
+//! The launcher's entry: `rocsmith-cc COMPILER ARGUMENTS…`.
+//! Whatever it cannot handle, for any reason, goes to the compiler untouched.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use rocsmith_diagnostic::{Error, Result};
+
+use crate::client::{Client, Endpoint};
+use crate::compile::{Compile, Verdict};
+use crate::protocol::Fact;
+use crate::schedule::SpareJobs;
+use crate::service::Service;
+use crate::{NAME, SOCKET_VARIABLE, driver, flags};
+
+/// If this process was called as `rocsmith-cc …` or `rocsmith cc …`, acts as the launcher.
+/// Call it first in `main`.
+pub fn run_if_called() -> Option<ExitCode> {
+    let args: Vec<OsString> = std::env::args_os().collect();
+    let command = match &args[..] {
+        [program, command @ ..]
+            if Path::new(program).file_stem().is_some_and(|name| name == NAME) =>
+        {
+            command
+        }
+        // Options such as `--help` are left to the command's own parser.
+        [_, verb, compiler, ..]
+            if verb == "cc" && !compiler.as_encoded_bytes().starts_with(b"-") =>
+        {
+            &args[2..]
+        }
+        _ => return None,
+    };
+    Some(launch(command))
+}
+
+fn launch(command: &[OsString]) -> ExitCode {
+    let spare_jobs = SpareJobs::from_env();
+    let Some((compiler, args)) =
+        command.split_first().filter(|(first, _)| !first.as_encoded_bytes().starts_with(b"-"))
+    else {
+        say(&format!("usage: {NAME} COMPILER [ARGUMENT...]\n"));
+        return ExitCode::from(if command == ["--help"] { 0 } else { 2 });
+    };
+    match connect() {
+        Ok(client) => {
+            let verdict = compile(&client, &spare_jobs, compiler, args);
+            if let Err(error) = &verdict {
+                client.note(Fact::Uncached { reason: error.message().into() });
+            }
+            client.report();
+            if let Ok(Verdict { messages, succeeded }) = verdict {
+                say(&messages);
+                return if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+            }
+        }
+        Err(error) => {
+            say(&format!("{NAME}: warning: compiling without the cache: {}\n", error.message()))
+        }
+    }
+    let cause = Command::new(compiler).args(args).exec();
+    say(&format!("{NAME}: error: cannot start {}: {cause}\n", compiler.display()));
+    ExitCode::FAILURE
+}
+
+fn say(text: &str) {
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+fn connect() -> Result<Client> {
+    Ok(Client::new(match std::env::var_os(SOCKET_VARIABLE) {
+        Some(socket) => Endpoint::Socket(socket.into()),
+        None => Endpoint::Own(Service::for_one_launcher()?),
+    }))
+}
+
+fn compile(
+    client: &Client,
+    spare_jobs: &SpareJobs,
+    compiler: &OsString,
+    args: &[OsString],
+) -> Result<Verdict> {
+    // A line break could not be told from the end of a job in the driver's listing.
+    let text = |arg: &OsString| {
+        let text = arg.to_str().filter(|text| !text.contains('\n'));
+        text.map(String::from)
+            .ok_or_else(|| Error::failed("an argument that is not one line of UTF-8"))
+    };
+    let (compiler, mut args) =
+        (text(compiler)?, args.iter().map(text).collect::<Result<Vec<_>>>()?);
+    let mut seen_by_clang = args.clone();
+    if compiler.contains("hipcc") {
+        let appended = std::env::var("HIPCC_COMPILE_FLAGS_APPEND").unwrap_or_default();
+        seen_by_clang.extend(shlex::split(&appended).unwrap_or_default());
+    }
+    let call = flags::parse(&seen_by_clang).map_err(Error::failed)?;
+    let instructions = client.hello(&call.source)?;
+    args.splice(..0, instructions.prefix_map.iter().map(|map| format!("-ffile-prefix-map={map}")));
+
+    let scratch = tempfile::Builder::new().prefix("rocsmith-cc-").tempdir()?;
+    let pipeline = driver::ask(&compiler, &args, scratch.path()).map_err(Error::failed)?;
+    Compile { client, instructions: &instructions, spare_jobs, scratch: scratch.path() }
+        .run(&call, pipeline)
+}

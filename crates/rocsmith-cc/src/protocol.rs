@@ -1,0 +1,100 @@
+//! What a launcher and the service that owns the cache say to each other.
+//! Each connection carries one request and one reply, each a line of JSON.
+
+use std::io::{BufRead, Write};
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use rocsmith_diagnostic::{Context, Result};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Request {
+    /// Answered with [`Instructions`].
+    Hello { source: String },
+    /// The file's bytes follow. Answered with `()`.
+    Put { name: String, size: u64 },
+    /// Answered with `()` once there is room. The room is held until the connection closes.
+    Admit { memory: Option<u64>, alone: bool },
+    /// Asks to be the one who makes a precompiled header, until the connection closes.
+    /// Answered with a [`Claim`].
+    Claim { key: String, wait: bool },
+    /// Answered with `()`.
+    Report(Vec<Fact>),
+}
+
+/// How to compile one source file.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Instructions {
+    /// The cache of single compiles, which a launcher reads by itself.
+    pub(crate) cache: PathBuf,
+    /// Tells apart the objects of components that have the same paths.
+    pub(crate) salt: String,
+    /// `OLD=NEW`, to add as `-ffile-prefix-map`.
+    pub(crate) prefix_map: Option<String>,
+    pub(crate) precompile: Precompile,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Precompile {
+    #[default]
+    Nothing,
+    /// HIP's forced header, and this many of the includes that the file starts with.
+    Leading(usize),
+    /// HIP's forced header and these, in front of the file.
+    Named(Vec<String>),
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Claim {
+    Granted,
+    Busy,
+    /// Another launcher of this build could not make it.
+    Hopeless,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Fact {
+    Ran {
+        kind: Work,
+        name: String,
+        start: SystemTime,
+        took: Duration,
+    },
+    /// A pass came from these files of the cache.
+    Cached {
+        files: Vec<String>,
+    },
+    /// A GPU's pass was not needed, since the object holds no GPU code.
+    Skipped,
+    Uncached {
+        reason: String,
+    },
+    NotPrecompiled {
+        key: String,
+        error: String,
+    },
+    /// How long the passes of this output take together when none is cached.
+    Cost {
+        output: String,
+        took: Duration,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Work {
+    Pass,
+    PrecompiledHeader,
+}
+
+pub(crate) fn send(stream: &mut impl Write, message: &impl Serialize) -> Result<()> {
+    let line = serde_json::to_string(message).context("encoding a message")? + "\n";
+    Ok(stream.write_all(line.as_bytes())?)
+}
+
+pub(crate) fn receive<T: DeserializeOwned>(stream: &mut impl BufRead) -> Result<T> {
+    let mut line = String::new();
+    stream.read_line(&mut line)?;
+    serde_json::from_str(&line).context("no answer from the cache")
+}

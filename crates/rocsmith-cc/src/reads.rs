@@ -1,0 +1,184 @@
+//! A digest of all that a pass read or looked for, made without the preprocessor.
+//!
+//! It covers the contents of the files that the pass read. It also covers which other files exist
+//! under the same names in any folder that is searched, so a new header that would shadow an old
+//! one changes it, as does one that a failed `__has_include` would now find.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
+
+use rocsmith_store::{Inputs, Key, hash_bytes};
+
+use crate::job::Job;
+use crate::relocation::Relocation;
+use crate::scan::Findings;
+
+const SYSTEM_SEARCH: [&str; 7] = [
+    "-isystem",
+    "-internal-isystem",
+    "-internal-externc-isystem",
+    "-idirafter",
+    "-c-isystem",
+    "-cxx-isystem",
+    "-isystem-after",
+];
+
+pub(crate) fn system_folders(frontend: &Job) -> impl Iterator<Item = &str> {
+    SYSTEM_SEARCH.iter().flat_map(|flag| frontend.values(flag))
+}
+
+fn search_folders(frontend: &Job) -> impl Iterator<Item = &str> {
+    let joined = frontend.joined("-I").filter(|folder| !folder.is_empty());
+    system_folders(frontend)
+        .chain(frontend.values("-I"))
+        .chain(joined)
+        .chain(frontend.values("-iquote"))
+}
+
+struct Header {
+    stamp: (u64, SystemTime),
+    hash: String,
+    findings: Findings,
+}
+
+/// Remembers files, since every pass of a compile reads mostly the same ones.
+#[derive(Default)]
+pub(crate) struct Reader {
+    headers: Mutex<HashMap<String, Arc<Header>>>,
+}
+
+pub(crate) struct Digest {
+    pub(crate) key: Key,
+    modified: Vec<SystemTime>,
+}
+
+impl Digest {
+    /// Whether a file changed while a pass ran, so that nobody knows which contents it saw.
+    pub(crate) fn is_newer_than(&self, start: SystemTime) -> bool {
+        let window = start..=SystemTime::now();
+        self.modified.iter().any(|time| window.contains(time))
+    }
+}
+
+impl Reader {
+    fn header(&self, path: &str) -> std::io::Result<Arc<Header>> {
+        let metadata = std::fs::metadata(path)?;
+        let stamp = (metadata.len(), metadata.modified()?);
+        let mut headers = self.headers.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = headers.get(path).filter(|known| known.stamp == stamp) {
+            return Ok(known.clone());
+        }
+        let bytes = std::fs::read(path)?;
+        let header =
+            Arc::new(Header { stamp, hash: hash_bytes(&bytes), findings: Findings::of(&bytes) });
+        headers.insert(path.into(), header.clone());
+        Ok(header)
+    }
+
+    /// An error says why a pass that read `files` cannot be cached.
+    pub(crate) fn digest(
+        &self,
+        frontend: &Job,
+        files: &[String],
+        relocation: &Relocation,
+    ) -> Result<Digest, &'static str> {
+        let headers = files.iter().map(|file| self.header(file)).collect::<Result<Vec<_>, _>>();
+        let headers = headers.map_err(|_| "a header that cannot be read")?;
+        let (mut inputs, mut modified) = (Inputs::default(), Vec::new());
+        let mut names: HashSet<&str> = frontend.values("-include").collect();
+        for header in &headers {
+            if let Some(obstacle) = header.findings.obstacle {
+                return Err(obstacle);
+            }
+            if header.findings.uses_the_clock {
+                inputs.add(
+                    "time",
+                    frontend.value("-source-date-epoch").ok_or("__DATE__ or __TIME__")?,
+                );
+            }
+            inputs.add("contents", &header.hash);
+            modified.push(header.stamp.1);
+            names.extend(header.findings.probed.iter().map(String::as_str));
+        }
+
+        // An include in quotes is looked for beside the file that has it.
+        let parents =
+            files.iter().map(|file| file.rsplit_once('/').map_or(".", |(folder, _)| folder));
+        let folders: HashSet<&str> = search_folders(frontend)
+            .chain(parents)
+            .map(|folder| folder.trim_end_matches('/'))
+            .collect();
+        for file in files {
+            let below_a_folder =
+                file.match_indices('/').filter(|(at, _)| folders.contains(&file[..*at]));
+            names.extend(below_a_folder.map(|(at, _)| file[at..].trim_start_matches('/')));
+            names.extend(Some(file.as_str()).filter(|file| !file.starts_with('/')));
+        }
+        let forced = frontend.values("-include").map(String::from);
+        let mut present = BTreeSet::new();
+        for path in candidates(&folders, &names).into_iter().chain(forced) {
+            if let Some(metadata) =
+                std::fs::metadata(&path).ok().filter(|metadata| !metadata.is_dir())
+            {
+                modified.extend(metadata.modified());
+                present.insert(relocation.portable_path(&path));
+            }
+        }
+        Ok(Digest { key: inputs.add_each("present", present).key(), modified })
+    }
+}
+
+/// The paths `FOLDER/NAME` that may exist. One listing per folder rules out nearly all of them.
+fn candidates(folders: &HashSet<&str>, names: &HashSet<&str>) -> Vec<String> {
+    let mut by_first_part: HashMap<&str, Vec<&str>> = HashMap::new();
+    for name in names {
+        by_first_part.entry(name.split('/').next().unwrap_or(name)).or_default().push(name);
+    }
+    let absolute = by_first_part.remove("").unwrap_or_default();
+    let mut paths: Vec<String> = absolute.into_iter().map(String::from).collect();
+    for folder in folders {
+        let entries =
+            std::fs::read_dir(Path::new(&format!("{folder}/"))).into_iter().flatten().flatten();
+        let entries = entries.filter_map(|entry| entry.file_name().into_string().ok());
+        for first_part in entries.chain([".".into(), "..".into()]) {
+            let names = by_first_part.get(first_part.as_str()).into_iter().flatten();
+            paths.extend(names.map(|name| format!("{folder}/{name}")));
+        }
+    }
+    paths
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_files_that_could_be_found_change_the_digest() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = |name: &str| format!("{}/{name}", dir.path().display());
+        let write = |name: &str, text: &str| {
+            rocsmith_store::write_atomically(path(name).as_ref(), text).unwrap()
+        };
+        write("src/k.hip", "#include \"lib/a.h\"\n#if __has_include(<extra/b.h>)\n#endif\n");
+        write("late/lib/a.h", "");
+        let frontend = Job {
+            program: "clang".into(),
+            args: vec!["-I".into(), path("early"), "-isystem".into(), path("late")],
+        };
+        let files = [path("src/k.hip"), path("late/lib/a.h")];
+        let digest =
+            || Reader::default().digest(&frontend, &files, &Relocation::default()).unwrap().key;
+
+        let mut seen = BTreeSet::from([digest()]);
+        for unrelated in ["early/lib/other.h", "src/k.o", "late/extra/c.h"] {
+            write(unrelated, "");
+            assert!(seen.contains(&digest()), "{unrelated}");
+        }
+        for decisive in ["early/lib/a.h", "src/lib/a.h", "late/extra/b.h", "late/lib/a.h"] {
+            write(decisive, "x");
+            assert!(seen.insert(digest()), "{decisive}");
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Puts the compiler launcher into a build, and serves it while the build runs.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rocsmith_cc::{Budget, Listener, Project, Service};
+use rocsmith_diagnostic::Result;
+use rocsmith_recipe::{BuildSystem, Component};
+use rocsmith_store::{Area, Store, tree};
+use rocsmith_toolchain::{Access, Process, Sandbox};
+
+pub(crate) struct Launcher {
+    /// Paths as the build sees them.
+    pub(crate) program: PathBuf,
+    pub(crate) socket: PathBuf,
+    pub(crate) service: Arc<Service>,
+    _listener: Listener,
+    _folder: tempfile::TempDir,
+}
+
+impl Launcher {
+    pub(crate) fn start(
+        sandbox: &mut Sandbox,
+        store: &Store,
+        budget: &Arc<Budget>,
+        component: &Component,
+        work: &Path,
+    ) -> Result<Launcher> {
+        let (executable, cache) = (std::env::current_exe()?, store.folder(Area::Compiles));
+        fs_err::create_dir_all(&cache)?;
+        let is_on_host = sandbox.root().is_none();
+        let mut program = sandbox.mount(rocsmith_cc::NAME, &executable, Access::ReadOnly);
+        if is_on_host {
+            program = work.join(rocsmith_cc::NAME);
+            tree::remove(&program)?;
+            tree::symlink(&executable, &program)?;
+        }
+        sandbox.wrap(Process::new(&program).arg("--help")).read().map_err(|error| {
+            error
+                .prefixed("this rocsmith cannot run inside the environment")
+                .help("use one that was built on a distro no newer than the stack's suite")
+        })?;
+        let project = Project {
+            name: component.name.clone(),
+            cache: sandbox.mount("compiles", &cache, Access::ReadOnly),
+            // In a root, the build's paths are these already.
+            prefix_map: is_on_host.then(|| format!("{}=/build", work.display())),
+            precompile: match &component.build.system {
+                BuildSystem::Cmake(cmake) => cmake.precompile.clone(),
+                BuildSystem::Cargo(_) => Vec::new(),
+            },
+            leading_includes: Some(Default::default()),
+        };
+        let service = Service::new(Store::open(store.dir())?, budget.clone(), project);
+        let folder = short_lived_folder()?;
+        let socket = folder.path().join("socket");
+        Ok(Launcher {
+            _listener: Listener::start(service.clone(), &socket)?,
+            socket: sandbox.mount("launcher", folder.path(), Access::WhileItLasts).join("socket"),
+            _folder: folder,
+            program,
+            service,
+        })
+    }
+}
+
+/// For a socket, whose path holds 107 bytes at most, or a FIFO, whose path make splits at spaces.
+pub(crate) fn short_lived_folder() -> Result<tempfile::TempDir> {
+    Ok(tempfile::Builder::new().prefix("rocsmith-").tempdir_in("/tmp")?)
+}
