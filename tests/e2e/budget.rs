@@ -101,7 +101,10 @@ fn components_and_nested_builds_together_never_pass_the_job_count() {
     add_kernels(&project, "first", 3);
     add_kernels(&project, "second", 3);
     // A nested build that goes around the launcher, and a generator that counts the cores.
-    project.write("src/second/nested/build.ninja", (0..6).fold("rule cc\n  command = ${cc} -xhip -nogpuinc --offload-host-only -fconstexpr-steps=100000000 -c ../0.cpp -o $out\n".replace("${cc}", "$$CLANG"), |text, n| text + &format!("build {n}.o: cc\n")));
+    let rule = "rule cc\n  command = $$CLANG -fno-integrated-cc1 -xhip -nogpuinc --offload-host-only \
+        -fconstexpr-steps=100000000 -c ../0.cpp -o $out\n";
+    let objects: String = (0..6).map(|index| format!("build {index}.o: cc\n")).collect();
+    project.write("src/second/nested/build.ninja", format!("{rule}{objects}"));
     project.edit("components/second.toml", "system", "commands = [[\"env\", \"CLANG={hip-compiler}\", \"ninja\", \"-C\", \"nested\"], [\"nproc\"]]\nsystem");
     assert_eq!(most_at_once(&project, &["-j", "3"]), 3);
     assert!(project.read("dist/logs/second/command-2.log").ends_with("\n3\n"));

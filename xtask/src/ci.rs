@@ -48,11 +48,11 @@ impl Part {
     }
 
     fn needs(self) -> Vec<Need> {
-        let compilers = [Need::new("cc", "gcc"), Need::new("c++", "g++")];
+        let tools = [Need::new("cc", "gcc"), Need::new("c++", "g++"), Need::new("rpmbuild", "rpm")];
         match self {
             Part::Fmt | Part::Clippy => Vec::new(),
             Part::Shellcheck => vec![Need::new("shellcheck", "shellcheck"), host::GIT],
-            Part::Unit => compilers.to_vec(),
+            Part::Unit => tools.to_vec(),
             Part::E2e | Part::Upstream => {
                 [host::locked_needs(), vec![host::CURL, host::GIT]].concat()
             }

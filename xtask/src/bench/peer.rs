@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use rocsmith_diagnostic::{Context, Error, Result};
+use rocsmith_engine::{CMAKE_DEFAULTS, CMAKE_GPU_VARIABLES};
 use rocsmith_recipe::{BuildSystem, Layout, Source};
 use rocsmith_store::{Inputs, Store, hash_file, tree, write_atomically};
 use rocsmith_toolchain::Step;
@@ -17,21 +18,6 @@ use super::protocol::FOUR;
 use super::rig::{Rig, answer};
 use super::series::{self, Build, Contender, Gpus, Work};
 use super::workload::{Workload, dependencies};
-
-/// The engine's defaults for CMake. A test keeps the two lists alike.
-const DEFAULTS: [&str; 9] = [
-    "-DCMAKE_INSTALL_SYSCONFDIR=/etc",
-    "-DCMAKE_INSTALL_LOCALSTATEDIR=/var",
-    "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
-    "-DCMAKE_BUILD_TYPE=Release",
-    "-DCMAKE_POLICY_VERSION_MINIMUM=3.5",
-    "-DCMAKE_CXX_SCAN_FOR_MODULES=OFF",
-    "-DFETCHCONTENT_FULLY_DISCONNECTED=ON",
-    "-DROCM_SYMLINK_LIBS=OFF",
-    "-DBUILD_FILE_REORG_BACKWARD_COMPATIBILITY=OFF",
-];
-
-const GPU_VARIABLES: [&str; 3] = ["GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES"];
 
 const SCRIPT: &str = "peer.sh";
 
@@ -77,7 +63,7 @@ struct Outcome {
 
 impl<'a> Peer<'a> {
     pub fn new(rig: &'a Rig<'a>, workload: &'a Workload, tool: Tool) -> Result<Self> {
-        let mut flags: Vec<String> = DEFAULTS.map(String::from).into();
+        let mut flags: Vec<String> = CMAKE_DEFAULTS.map(String::from).into();
         flags.push(format!("-DCMAKE_INSTALL_PREFIX={}", Layout::PREFIX));
         flags.push(format!("-DCMAKE_INSTALL_LIBDIR:PATH={}", Layout::ALL[0].libdir()));
         if let BuildSystem::Cmake(recipe) = &workload.component.build.system {
@@ -176,7 +162,7 @@ impl Contender for Peer<'_> {
         let (stack, gpus) = (&self.workload.stack, series[series.len() - 1]);
         let script = (self.rig.in_root(stack, &self.live).arg("bash").arg(stack.join(SCRIPT)))
             .args([self.tool.to_string(), self.rig.jobs.to_string()])
-            .args(GPU_VARIABLES.map(|name| format!("-D{name}={}", gpus.join(";"))))
+            .args(CMAKE_GPU_VARIABLES.map(|name| format!("-D{name}={}", gpus.join(";"))))
             .args(&self.flags);
         let label = format!("{}: {} for {}", self.tool, self.workload.name, gpus.join(","));
         let build = self.rig.step(&label, |step| {
@@ -236,18 +222,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-
-    #[test]
-    fn peers_get_the_defaults_of_the_engine() {
-        let engine = super::super::repository().join("crates/rocsmith-engine/src/system/cmake.rs");
-        let text = fs_err::read_to_string(engine).unwrap();
-        let strings_of = |constant: &str| -> Vec<&str> {
-            let list = text.split_once(&format!("const {constant}:")).unwrap().1;
-            list.split_once("];").unwrap().0.split('"').skip(1).step_by(2).collect()
-        };
-        assert_eq!(strings_of("DEFAULTS"), DEFAULTS);
-        assert_eq!(strings_of("GPU_VARIABLES"), GPU_VARIABLES);
-    }
 
     #[test]
     fn every_compile_must_be_a_hit_or_a_miss() {

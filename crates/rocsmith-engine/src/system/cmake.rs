@@ -12,7 +12,7 @@ use super::ninja;
 use crate::site::Site;
 
 /// A recipe's own options come later on the command line, and so win.
-const DEFAULTS: [&str; 9] = [
+pub const CMAKE_DEFAULTS: [&str; 9] = [
     "-DCMAKE_INSTALL_SYSCONFDIR=/etc",
     "-DCMAKE_INSTALL_LOCALSTATEDIR=/var",
     "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
@@ -27,7 +27,8 @@ const DEFAULTS: [&str; 9] = [
 ];
 
 /// Which one a project reads depends on its age, and on how it compiles HIP.
-const GPU_VARIABLES: [&str; 3] = ["GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES"];
+pub const CMAKE_GPU_VARIABLES: [&str; 3] =
+    ["GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES"];
 
 const CACHE: &str = "CMakeCache.txt";
 /// Beside the build folder: CMake's cache as first configured, and the key that it is good for.
@@ -104,7 +105,7 @@ fn configure(site: &Site<'_>, recipe: &CmakeBuild, layout: Layout, forget: &[Str
         .joined_arg("-S", &site.source.inside)
         .joined_arg("-B", &site.objects.inside)
         .args(forget.iter().map(|name| format!("-U{name}")))
-        .args(DEFAULTS)
+        .args(CMAKE_DEFAULTS)
         .joined_arg("-DCMAKE_INSTALL_PREFIX=", Layout::PREFIX)
         .joined_arg("-DCMAKE_INSTALL_LIBDIR:PATH=", layout.libdir())
         .joined_arg("-DCMAKE_C_COMPILER=", site.compiler.c_driver())
@@ -115,7 +116,7 @@ fn configure(site: &Site<'_>, recipe: &CmakeBuild, layout: Layout, forget: &[Str
         .args(["C", "CXX", "HIP"].map(|language| {
             format!("-DCMAKE_{language}_COMPILER_LAUNCHER={}", site.launcher.program.display())
         }))
-        .args(GPU_VARIABLES.map(|name| format!("-D{name}={}", site.task.gpus.join(";"))))
+        .args(CMAKE_GPU_VARIABLES.map(|name| format!("-D{name}={}", site.task.gpus.join(";"))))
         .args(recipe.options.iter().map(|(name, value)| format!("-D{name}={value}")))
 }
 
