@@ -6,17 +6,13 @@ use std::path::Path;
 
 use rocsmith_diagnostic::{Context, Error, Result};
 use rocsmith_inspect::inspect;
-use rocsmith_recipe::GpuCode;
 use rocsmith_target::TargetList;
 
 use crate::Built;
 
 /// The GPUs that a component must hold code for.
 pub(crate) fn declared(built: &Built) -> TargetList {
-    match built.component.gpu_code {
-        GpuCode::Required => built.gpus.clone(),
-        GpuCode::None => TargetList::default(),
-    }
+    built.component.gpus_to_hold(&built.gpus)
 }
 
 /// Returns the GPUs of each file that holds code, by its path below `root`.

@@ -123,6 +123,14 @@ impl Component {
         Ok(component)
     }
 
+    /// The GPUs that it must hold code for, once it has been built for `built_for`.
+    pub fn gpus_to_hold(&self, built_for: &TargetList) -> TargetList {
+        match self.gpu_code {
+            GpuCode::Required => built_for.clone(),
+            GpuCode::None => TargetList::default(),
+        }
+    }
+
     /// The part of `requested` that this component supports, which is never empty.
     pub fn gpus_among(&self, requested: &TargetList) -> Result<TargetList> {
         let Some(supported) = &self.supported_gpus else { return Ok(requested.clone()) };

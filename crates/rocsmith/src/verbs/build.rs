@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use rocsmith_diagnostic::Result;
 use rocsmith_engine::{Builder, Output, Plan, Product};
-use rocsmith_recipe::{GpuCode, Stack};
-use rocsmith_target::TargetList;
+use rocsmith_recipe::Stack;
 use serde_json::json;
 
 use super::plan;
@@ -26,10 +25,7 @@ pub(super) fn run(invocation: &Invocation<'_>, selection: &Selection) -> Result<
         for planned in &plan.steps {
             let component = planned.task.component;
             let stage = builder.output.stage(&component.name);
-            let wanted = match component.gpu_code {
-                GpuCode::Required => planned.task.gpus.clone(),
-                GpuCode::None => TargetList::default(),
-            };
+            let wanted = component.gpus_to_hold(&planned.task.gpus);
             let verdict = rocsmith_inspect::inspect(&stage)?.check_exact(&wanted);
             verdict.into_result().map_err(|error| error.prefixed(&component.name))?;
             let mut entry = plan::to_json(planned);
