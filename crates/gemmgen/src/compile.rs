@@ -111,6 +111,7 @@ fn device_pass(compiler: &Compiler, library: &str, file: &Path, gpu: Target) -> 
         .arg(format!("-ffile-prefix-map={}=.", fs_err::canonicalize(folder)?.display()))
         .args(["-x", "hip", "-std=c++17", "-O3", "-Wall", "-Wextra"])
         .args(["--offload-device-only", "--no-gpu-bundle-output"])
+        .args(rocsmith_toolchain::DEVICE_RESETS)
         .arg(format!("--offload-arch={gpu}"))
         .arg(format!("-cuid={library}"));
     // A distro's clang knows its own layout, and loses the device libraries if told `/usr`.

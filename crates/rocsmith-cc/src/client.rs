@@ -1,6 +1,7 @@
 //! A launcher's way to the service: the engine's socket, or a service of its own.
 
 use std::io::{BufReader, Read};
+use std::os::fd::IntoRawFd;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -23,7 +24,15 @@ pub(crate) struct Client {
 
 /// Holds what the service granted, until it is dropped or this process dies.
 pub(crate) struct Lease {
-    _connection: UnixStream,
+    connection: UnixStream,
+}
+
+impl Lease {
+    /// Hands it on to the program that this process is about to become.
+    pub(crate) fn keep_across_exec(self) {
+        // SAFETY: the descriptor is open, and from here on nothing closes it.
+        unsafe { libc::fcntl(self.connection.into_raw_fd(), libc::F_SETFD, 0) };
+    }
 }
 
 impl Client {
@@ -47,7 +56,7 @@ impl Client {
         protocol::send(&mut stream, request)?;
         std::io::copy(body, &mut stream)?;
         let reply: Result<T, String> = protocol::receive(&mut BufReader::new(&stream))?;
-        Ok((reply.map_err(Error::failed)?, Lease { _connection: stream }))
+        Ok((reply.map_err(Error::failed)?, Lease { connection: stream }))
     }
 
     pub(crate) fn hello(&self, source: &str) -> Result<Instructions> {
@@ -60,6 +69,11 @@ impl Client {
 
     pub(crate) fn admit(&self, memory: Option<u64>, alone: bool) -> Result<Lease> {
         Ok(self.ask::<()>(&Request::Admit { memory, alone }, &mut std::io::empty())?.1)
+    }
+
+    pub(crate) fn jobs_if_alone(&self) -> Option<usize> {
+        let request = Request::JobsIfAlone { folder: std::env::current_dir().ok()? };
+        self.ask(&request, &mut std::io::empty()).ok()?.0
     }
 
     pub(crate) fn claim(&self, key: String, wait: bool) -> Result<(Claim, Lease)> {

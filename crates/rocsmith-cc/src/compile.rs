@@ -63,7 +63,7 @@ impl Compile<'_> {
                     made.push((keyed, result));
                 }
                 Some(Outcome::Failed(error)) => {
-                    rocsmith_store::tree::remove(pipeline.output.as_ref())?;
+                    let _ = std::fs::remove_file(&pipeline.output);
                     return Ok(Verdict { messages: messages + &error, succeeded: false });
                 }
                 Some(Outcome::Deferred) | None => {}
@@ -86,7 +86,11 @@ impl Compile<'_> {
         let folder = std::env::current_dir()?.to_string_lossy().into_owned();
         let paths =
             [&folder, &call.source, &pipeline.output].map(|path| relocation.portable_path(path));
-        Ok(Inputs::default().add("salt", &self.instructions.salt).add_each("paths", paths).key())
+        let maps = pipeline.passes[0].frontend.joined("-fmacro-prefix-map=");
+        let mapped_to = maps.filter_map(|map| Some(map.split_once('=')?.1));
+        let mut inputs = Inputs::default();
+        inputs.add("salt", &self.instructions.salt).add_each("paths", paths);
+        Ok(inputs.add_each("mapped to", mapped_to).key())
     }
 
     /// The host's pass comes first, since it tells whether the object holds GPU code at all.
@@ -117,11 +121,14 @@ impl Compile<'_> {
             }
         }
         let work = |&(index, may_defer): &(usize, bool)| runner.run(&passes[index], may_defer);
-        self.spare_jobs.run(pending, work, |(index, _), outcome, pending| match outcome {
-            Ok(Outcome::Deferred) => pending.insert(pending.len().min(1), (index, false)),
-            outcome => {
-                if ends_the_compile(index, outcomes[index].insert(outcome)) {
-                    pending.clear();
+        let jobs_if_alone = || self.client.jobs_if_alone();
+        self.spare_jobs.run(jobs_if_alone, pending, work, |(index, _), outcome, pending| {
+            match outcome {
+                Ok(Outcome::Deferred) => pending.insert(pending.len().min(1), (index, false)),
+                outcome => {
+                    if ends_the_compile(index, outcomes[index].insert(outcome)) {
+                        pending.clear();
+                    }
                 }
             }
         });

@@ -56,12 +56,21 @@ fn launch(command: &[OsString]) -> ExitCode {
                 say(&messages);
                 return if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE };
             }
+            // What goes to the compiler untouched is often the heaviest.
+            let is_served = std::env::var_os(SOCKET_VARIABLE).is_some();
+            if is_served
+                && args.iter().any(|arg| arg == "-c")
+                && let Ok(room) = client.admit(None, false)
+            {
+                room.keep_across_exec();
+            }
         }
         Err(error) => {
             say(&format!("{NAME}: warning: compiling without the cache: {}\n", error.message()))
         }
     }
-    let cause = Command::new(compiler).args(args).exec();
+    // A launcher behind the compiler's name would wait for the room that this one holds.
+    let cause = Command::new(compiler).args(args).env_remove(SOCKET_VARIABLE).exec();
     say(&format!("{NAME}: error: cannot start {}: {cause}\n", compiler.display()));
     ExitCode::FAILURE
 }

@@ -125,14 +125,27 @@ impl Runner<'_> {
     pub(crate) fn run(&self, keyed: &Keyed<'_>, may_defer: bool) -> Result<Outcome> {
         let pass = keyed.pass;
         let start = SystemTime::now();
-        let header = match &keyed.prelude {
-            Some(prelude) => match self.precompiled(keyed, prelude, may_defer)? {
-                Outcome::Made(header, _) => Some((prelude, header)),
-                Outcome::Failed(_) => None,
+        let mut header = None;
+        let wrapper_alone = Prelude::choose(&pass.frontend, pass.source(), &Precompile::Leading(0));
+        for prelude in keyed.prelude.iter().flat_map(|first| [Some(first), wrapper_alone.as_ref()])
+        {
+            let Some(prelude) = prelude else { break };
+            match self.precompiled(keyed, prelude, may_defer)? {
+                Outcome::Made(made, _)
+                    if self.cache.reader.may_export_device_variables(&made.reads) =>
+                {
+                    if prelude.is_requested {
+                        let error = "`precompile` names a header with device variables".into();
+                        self.cache.client.note(Fact::NotPrecompiled { key: String::new(), error });
+                    }
+                    continue;
+                }
+                Outcome::Made(made, _) => header = Some((prelude, made)),
+                Outcome::Failed(_) => {}
                 Outcome::Deferred => return Ok(Outcome::Deferred),
-            },
-            None => None,
-        };
+            }
+            break;
+        }
         let placeholder = self.scratch.join("placeholder");
         if pass.embeds_bundle {
             fs_err::write(&placeholder, embed::PLACEHOLDER)?;
@@ -179,9 +192,9 @@ impl Runner<'_> {
         let maker = prelude.maker(&keyed.pass.frontend);
         let key = command_inputs(&maker, &keyed.tools, &unmoved).add("text", &prelude.text).key();
         let find = || {
-            self.cache
-                .find(&key, &maker, &unmoved)
-                .map(|(made, _)| Outcome::Made(made, Duration::ZERO))
+            let (made, files) = self.cache.find(&key, &maker, &unmoved)?;
+            client.note(Fact::Used { files });
+            Some(Outcome::Made(made, Duration::ZERO))
         };
         if let Some(found) = find() {
             return Ok(found);
@@ -246,8 +259,9 @@ impl Runner<'_> {
             let start = SystemTime::now();
             let ran = child::run_in_turn(&jobs, task.input.as_deref())?;
             let took = start.elapsed().unwrap_or_default();
+            let is_lost = task.kind == Work::PrecompiledHeader && !ran.status.success();
             self.cache.client.note(Fact::Ran {
-                kind: task.kind,
+                kind: if is_lost { Work::FailedHeader } else { task.kind },
                 name: task.name.clone(),
                 start,
                 took,
@@ -311,7 +325,7 @@ fn after_header(header: Made, mut made: Made) -> Made {
 fn explain(pass: &Pass, failure: Ran) -> Result<String> {
     if failure.ran_out_of_memory() {
         return Ok(format!(
-            "{}rocsmith-cc: error: the {} pass of {} was killed twice, the second time running alone: \
+            "{}rocsmith-cc: error: the {} pass of {} was killed twice, the second time with no other pass of its run beside it: \
              probably out of memory (it had reached {} MB)\n\
              help: give the machine or its container more memory, or split this file\n",
             failure.messages,

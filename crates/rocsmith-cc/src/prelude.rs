@@ -15,7 +15,7 @@ pub(crate) struct Prelude {
     /// How many bytes at the start of the source that stands for.
     replaced_bytes: usize,
     /// The user asked for it, and so accepts other bytes than a plain compile's.
-    is_requested: bool,
+    pub(crate) is_requested: bool,
 }
 
 impl Prelude {

@@ -20,6 +20,8 @@ pub(crate) enum Request {
     /// Asks to be the one who makes a precompiled header, until the connection closes.
     /// Answered with a [`Claim`].
     Claim { key: String, wait: bool },
+    /// Answered with the run's number of jobs, if its only build is the one in this folder.
+    JobsIfAlone { folder: PathBuf },
     /// Answered with `()`.
     Report(Vec<Fact>),
 }
@@ -66,6 +68,10 @@ pub(crate) enum Fact {
     Cached {
         files: Vec<String>,
     },
+    /// A precompiled header came from these.
+    Used {
+        files: Vec<String>,
+    },
     /// A GPU's pass was not needed, since the object holds no GPU code.
     Skipped,
     Uncached {
@@ -86,6 +92,7 @@ pub(crate) enum Fact {
 pub(crate) enum Work {
     Pass,
     PrecompiledHeader,
+    FailedHeader,
 }
 
 pub(crate) fn send(stream: &mut impl Write, message: &impl Serialize) -> Result<()> {

@@ -5,9 +5,11 @@
 //! one changes it, as does one that a failed `__has_include` would now find.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use rocsmith_store::{Inputs, Key, hash_bytes};
 
@@ -35,6 +37,25 @@ fn search_folders(frontend: &Job) -> impl Iterator<Item = &str> {
         .chain(frontend.values("-I"))
         .chain(joined)
         .chain(frontend.values("-iquote"))
+}
+
+/// A depfile names `./late/a.h` as `late/a.h`.
+fn as_in_depfile(folder: &str) -> &str {
+    let mut folder = folder.trim_end_matches('/');
+    while let Some(rest) = folder.strip_prefix("./") {
+        folder = rest.trim_start_matches('/');
+    }
+    folder
+}
+
+/// `mv` and `cp -p` keep a file's modification time, but not that of its last change of status.
+/// The latter says nothing of a file with hard links, since each new link changes it too.
+fn last_change(metadata: &Metadata) -> std::io::Result<SystemTime> {
+    if metadata.nlink() > 1 {
+        return metadata.modified();
+    }
+    let since_epoch = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
+    Ok(SystemTime::UNIX_EPOCH + since_epoch)
 }
 
 struct Header {
@@ -65,7 +86,7 @@ impl Digest {
 impl Reader {
     fn header(&self, path: &str) -> std::io::Result<Arc<Header>> {
         let metadata = std::fs::metadata(path)?;
-        let stamp = (metadata.len(), metadata.modified()?);
+        let stamp = (metadata.len(), last_change(&metadata)?);
         let mut headers = self.headers.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = headers.get(path).filter(|known| known.stamp == stamp) {
             return Ok(known.clone());
@@ -75,6 +96,14 @@ impl Reader {
             Arc::new(Header { stamp, hash: hash_bytes(&bytes), findings: Findings::of(&bytes) });
         headers.insert(path.into(), header.clone());
         Ok(header)
+    }
+
+    /// Whether host code in one of `files` may use a device variable. The compiler then has to
+    /// export that variable, and a precompiled header does not record this.
+    pub(crate) fn may_export_device_variables(&self, files: &[String]) -> bool {
+        let is_hips_own = |file: &str| file.contains("/include/hip/") || file.contains("/clang/");
+        let mut others = files.iter().filter(|file| !is_hips_own(file));
+        others.any(|file| self.header(file).is_ok_and(|it| it.findings.names_device_variables))
     }
 
     /// An error says why a pass that read `files` cannot be cached.
@@ -106,10 +135,8 @@ impl Reader {
         // An include in quotes is looked for beside the file that has it.
         let parents =
             files.iter().map(|file| file.rsplit_once('/').map_or(".", |(folder, _)| folder));
-        let folders: HashSet<&str> = search_folders(frontend)
-            .chain(parents)
-            .map(|folder| folder.trim_end_matches('/'))
-            .collect();
+        let folders: HashSet<&str> =
+            search_folders(frontend).chain(parents).map(as_in_depfile).collect();
         for file in files {
             let below_a_folder =
                 file.match_indices('/').filter(|(at, _)| folders.contains(&file[..*at]));
@@ -122,7 +149,7 @@ impl Reader {
             if let Some(metadata) =
                 std::fs::metadata(&path).ok().filter(|metadata| !metadata.is_dir())
             {
-                modified.extend(metadata.modified());
+                modified.extend(last_change(&metadata));
                 present.insert(relocation.portable_path(&path));
             }
         }
@@ -153,6 +180,19 @@ fn candidates(folders: &HashSet<&str>, names: &HashSet<&str>) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_header_that_is_replaced_by_an_older_file_counts_as_changed() {
+        let dir = tempfile::tempdir().unwrap();
+        let header = dir.path().join("a.h");
+        // File times come from a clock that lags a little.
+        let start = SystemTime::now() - Duration::from_secs(1);
+        std::fs::File::create(&header).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        let frontend = Job { program: "clang".into(), args: Vec::new() };
+        let files = [header.display().to_string()];
+        let digest = Reader::default().digest(&frontend, &files, &Relocation::default());
+        assert!(digest.unwrap().is_newer_than(start));
+    }
 
     #[test]
     fn only_files_that_could_be_found_change_the_digest() {

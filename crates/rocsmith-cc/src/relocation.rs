@@ -10,7 +10,7 @@ const JOINED_PATHS: [&str; 5] = [
     "-fcoverage-prefix-map=",
 ];
 
-/// Each mapped folder, with the mark that stands for it.
+/// Each mapped folder, with the mark that stands for it. Inner folders come first.
 #[derive(Default)]
 pub(crate) struct Relocation(Vec<(String, String)>);
 
@@ -21,22 +21,23 @@ impl Relocation {
             .filter_map(|map| Some(map.split_once('=')?.0.trim_end_matches('/')))
             .filter(|folder| folder.starts_with('/'))
             .collect();
-        // Which of two nested maps applies depends on the compiler's release.
-        let all_maps =
-            || frontend.joined("-fmacro-prefix-map=").chain(frontend.joined("-fdebug-prefix-map="));
-        let overlaps = |folder: &&str| {
-            let others =
-                all_maps().filter_map(|map| Some(map.split_once('=')?.0.trim_end_matches('/')));
-            others
-                .filter(|other| other != folder)
-                .any(|other| other.starts_with(folder) || folder.starts_with(other))
+        // Of two nested maps, clang takes the inner or the later, depending on its release.
+        let is_ambiguous = |flag| {
+            let maps = frontend.joined(flag).filter_map(|map| map.split_once('='));
+            let olds: Vec<&str> = maps.map(|(old, _)| old.trim_end_matches('/')).collect();
+            olds.iter().enumerate().any(|(index, earlier)| {
+                olds[index + 1..].iter().filter(|later| *later != earlier).any(|later| {
+                    let are_both_known = folders.contains(earlier) && folders.contains(later);
+                    earlier.starts_with(later) || (later.starts_with(earlier) && !are_both_known)
+                })
+            })
         };
-        if folders.iter().any(overlaps) {
+        if is_ambiguous("-fmacro-prefix-map=") || is_ambiguous("-fdebug-prefix-map=") {
             return Relocation::default();
         }
         let mark =
             |(index, folder): (usize, &&str)| (folder.to_string(), format!("\u{1}{index}\u{1}"));
-        Relocation(folders.iter().enumerate().map(mark).collect())
+        Relocation(folders.iter().enumerate().map(mark).rev().collect())
     }
 
     pub(crate) fn portable_path(&self, path: &str) -> String {
@@ -74,6 +75,18 @@ mod tests {
         let args = ["macro", "debug"].map(|kind| format!("-f{kind}-prefix-map={folder}=.")).into();
         Relocation::of(&Job { program: "clang".into(), args })
             .portable_arg(&arg.replace('@', folder))
+    }
+
+    #[test]
+    fn a_nested_map_counts_only_if_it_comes_later() {
+        let portable = |folders: [&str; 2], path| {
+            let maps =
+                |folder| ["macro", "debug"].map(|to| format!("-f{to}-prefix-map={folder}=."));
+            let args = folders.map(maps).concat();
+            Relocation::of(&Job { program: "clang".into(), args }).portable_path(path)
+        };
+        assert_eq!(portable(["/a", "/a/1"], "/a/1/k.h"), portable(["/b", "/b/2"], "/b/2/k.h"));
+        assert_eq!(portable(["/a/1", "/a"], "/a/1/k.h"), "/a/1/k.h");
     }
 
     #[test]

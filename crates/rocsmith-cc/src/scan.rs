@@ -7,6 +7,8 @@ pub(crate) struct Findings {
     /// The names in `__has_include`, and in macros that wrap it, such as `FMT_HAS_INCLUDE`.
     pub(crate) probed: Vec<String>,
     pub(crate) uses_the_clock: bool,
+    /// It declares a variable on the GPU, or reaches one from the host.
+    pub(crate) names_device_variables: bool,
     /// Why a pass that reads this file cannot be cached.
     pub(crate) obstacle: Option<&'static str>,
 }
@@ -20,6 +22,9 @@ impl Findings {
         findings.uses_the_clock = ["__DATE__", "__TIME__", "__TIMESTAMP__"]
             .into_iter()
             .any(|word| in_code(word).next().is_some());
+        let words = ["__constant__", "HIP_SYMBOL", "ToSymbol", "FromSymbol", "GetSymbol"];
+        findings.names_device_variables = words.into_iter().flat_map(in_code).next().is_some()
+            || in_code("__device__").any(|at| is_variable(text, at));
         findings.obstacle = in_code(".incbin").next().map(|_| "`.incbin` in assembly");
         for at in ["has_include", "HAS_INCLUDE", "__has_embed"].into_iter().flat_map(in_code) {
             let rest = String::from_utf8_lossy(&text[at..text.len().min(at + 512)]);
@@ -39,6 +44,16 @@ impl Findings {
         }
         findings
     }
+}
+
+/// Whether the declaration that goes on at `at` ends before any list of parameters.
+fn is_variable(text: &[u8], at: usize) -> bool {
+    let length = text[at..].iter().position(|byte| b"(;=[{".contains(byte));
+    length.is_some_and(|length| {
+        text[at + length] != b'('
+            && memmem::find(&text[at..at + length], b"operator").is_none()
+            && !is_in_definition(text, at)
+    })
 }
 
 fn line_start(text: &[u8], at: usize) -> usize {
@@ -71,6 +86,15 @@ mod tests {
             #if __has_include_next ( <a/b.h>) && MY_HAS_INCLUDE(\"c.h\")\n// __has_include(NAME) __DATE__\n";
         let probed = vec!["a/b.h".into(), "c.h".into()];
         assert_eq!(Findings::of(text.as_bytes()), Findings { probed, ..Findings::default() });
+    }
+
+    #[test]
+    fn tells_device_variables_from_device_functions() {
+        let finds = |text: &str| Findings::of(text.as_bytes()).names_device_variables;
+        assert!(finds("static __device__ int calls;") && finds("inline __constant__ int t[4];"));
+        assert!(finds("hipMemcpyToSymbol(table, from, 16);"));
+        assert!(!finds("__device__ int f(int x);\n__device__ T &operator[](int i);"));
+        assert!(!finds("#define DEVICE __device__\nint x;"));
     }
 
     #[test]

@@ -4,7 +4,10 @@ use std::collections::VecDeque;
 use std::sync::mpsc;
 use std::time::Duration;
 
+use crate::siblings;
+
 const POLL: Duration = Duration::from_millis(40);
+const POLLS_PER_LOOK_AROUND: u32 = 12;
 
 /// The launcher owns one job: the one that it was started as. Further ones come from here.
 pub(crate) struct SpareJobs {
@@ -31,18 +34,30 @@ impl SpareJobs {
             .then(|| jobserver.try_acquire().ok()?)?
     }
 
+    /// Ninja has one job that needs no token, and cannot lend it. If this is all that is running
+    /// and yet the tokens do not add up, then that job is idle.
+    fn is_one_stranded(&self, held: usize, jobs_if_alone: impl Fn() -> Option<usize>) -> bool {
+        let is_empty = |jobserver: &jobserver::Client| jobserver.available().is_ok_and(|n| n == 0);
+        self.jobserver.as_ref().is_some_and(is_empty)
+            && jobs_if_alone().is_some_and(|jobs| held < jobs)
+            && siblings::is_ninjas_only_command()
+    }
+
     /// Does `work` for each item, in order. `settle` sees each result, and may change what is left.
+    /// `jobs_if_alone` gives the run's `-j`, unless another build shares it.
     pub(crate) fn run<T: Send, R: Send>(
         &self,
+        jobs_if_alone: impl Fn() -> Option<usize>,
         mut pending: VecDeque<T>,
         work: impl Fn(&T) -> R + Sync,
         mut settle: impl FnMut(T, R, &mut VecDeque<T>),
     ) {
         let (sender, results) = mpsc::channel();
         let (mut running, mut tokens, mut was_idle) = (0, Vec::new(), false);
+        let (mut granted, mut polls) = (self.granted, 0);
         std::thread::scope(|scope| {
             while running > 0 || !pending.is_empty() {
-                while running < self.granted + tokens.len()
+                while running < granted + tokens.len()
                     && let Some(item) = pending.pop_front()
                 {
                     running += 1;
@@ -54,7 +69,7 @@ impl SpareJobs {
                         sender.send((item, result)).is_ok()
                     });
                 }
-                tokens.truncate(running.saturating_sub(self.granted));
+                tokens.truncate(running.saturating_sub(granted));
                 match results.recv_timeout(POLL) {
                     Ok((item, result)) => {
                         running -= 1;
@@ -64,7 +79,14 @@ impl SpareJobs {
                             &mut pending,
                         );
                     }
-                    Err(_) if !pending.is_empty() => tokens.extend(self.take_idle(&mut was_idle)),
+                    Err(_) if !pending.is_empty() => {
+                        tokens.extend(self.take_idle(&mut was_idle));
+                        polls += 1;
+                        if polls % POLLS_PER_LOOK_AROUND == 0 && granted == self.granted {
+                            let held = granted + tokens.len();
+                            granted += usize::from(self.is_one_stranded(held, &jobs_if_alone));
+                        }
+                    }
                     Err(_) => {}
                 }
             }

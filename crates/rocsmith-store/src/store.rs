@@ -186,6 +186,16 @@ impl Store {
         Ok(tempfile::tempdir_in(self.dir.join(SCRATCH))?)
     }
 
+    /// A temporary cache with nothing built in it, which shares this one's downloads and roots.
+    pub fn without_results(&self) -> Result<tempfile::TempDir> {
+        let other = self.scratch()?;
+        for name in Area::FETCHED.iter().map(|area| area.folder()).chain([LOCKS.into()]) {
+            fs_err::create_dir_all(self.dir.join(&name))?;
+            tree::symlink(&self.dir.join(&name), &other.path().join(name))?;
+        }
+        Ok(other)
+    }
+
     /// Removes every entry of `areas`, and nothing that the cache did not make.
     pub fn clear(&self, areas: &[Area]) -> Result<()> {
         let mut folders =
@@ -216,7 +226,9 @@ impl Store {
 }
 
 fn lock_file(path: &Path) -> Result<File> {
-    Ok(fs_err::OpenOptions::new().create(true).truncate(false).write(true).open(path)?.into())
+    // NFS refuses a shared lock on a file that is not open for reading.
+    let mut options = fs_err::OpenOptions::new();
+    Ok(options.create(true).truncate(false).read(true).write(true).open(path)?.into())
 }
 
 /// Replaces a file so that readers see the old contents or the new, never a part.

@@ -10,7 +10,7 @@ const LAUNCHER: &str = "rocsmith-cc";
 
 /// The kernel remembers each peak, so a look need only come before the process ends.
 /// Looking more often would take processor time from the build that is being timed.
-const INTERVAL: Duration = Duration::from_millis(100);
+const INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Peaks {

@@ -17,6 +17,7 @@ pub struct Budget {
 
 #[derive(Default)]
 struct State {
+    builds: usize,
     running: usize,
     reserved: u64,
     /// Passes start in the order in which they asked, so small ones cannot starve a large one.
@@ -35,6 +36,15 @@ impl Budget {
         let read = |path: &Path| std::fs::read_to_string(path).ok();
         let memory = memory.unwrap_or_else(|| usable_memory(read)).max(1);
         Budget { jobs, memory, state: Mutex::default(), changed: Condvar::new() }
+    }
+
+    /// Tells it how many components are being built.
+    pub fn set_builds(&self, builds: usize) {
+        locked(&self.state).builds = builds;
+    }
+
+    pub(super) fn jobs_if_alone(&self) -> Option<usize> {
+        (locked(&self.state).builds == 1).then_some(self.jobs)
     }
 
     /// A pass that needs more than there is still runs, alone.

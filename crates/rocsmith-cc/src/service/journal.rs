@@ -34,7 +34,10 @@ impl Counts {
             Fact::Cached { .. } => self.cached += 1,
             Fact::Skipped => self.skipped += 1,
             Fact::Uncached { reason } => *self.uncached.entry(reason.clone()).or_default() += 1,
-            Fact::NotPrecompiled { .. } | Fact::Cost { .. } => {}
+            Fact::Ran { kind: Work::FailedHeader, .. }
+            | Fact::Used { .. }
+            | Fact::NotPrecompiled { .. }
+            | Fact::Cost { .. } => {}
         }
     }
 
@@ -100,7 +103,7 @@ impl Journal {
             Fact::Ran { name, start, took, .. } => self.spans.push(Span { name, start, took }),
             Fact::Cost { output, took } => self.costs.extend([(output, took)]),
             Fact::NotPrecompiled { error, .. } => self.precompile_errors.extend([error]),
-            Fact::Cached { .. } | Fact::Skipped | Fact::Uncached { .. } => {}
+            Fact::Cached { .. } | Fact::Used { .. } | Fact::Skipped | Fact::Uncached { .. } => {}
         }
     }
 }

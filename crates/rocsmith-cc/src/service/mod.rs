@@ -25,6 +25,8 @@ pub struct Project {
     pub name: String,
     /// The cache of single compiles, as launchers see it.
     pub cache: PathBuf,
+    /// Where the build's own Ninja runs, as launchers see it.
+    pub build_folder: PathBuf,
     /// `OLD=NEW`, where the build's folder is not always the same.
     pub prefix_map: Option<String>,
     /// Headers to precompile in front of every HIP file.
@@ -69,6 +71,10 @@ impl Service {
         Ok(Service::new(store, Arc::new(Budget::new(usize::MAX, None)), project))
     }
 
+    pub fn set_build_folder(&self, folder: &Path) {
+        locked(&self.project).build_folder = folder.into();
+    }
+
     pub fn set_leading_includes(&self, plan: HashMap<String, usize>) {
         locked(&self.project).leading_includes = Some(plan);
     }
@@ -98,6 +104,10 @@ impl Service {
             Request::Hello { source } => reply(stream, self.instructions(&source)),
             Request::Put { name, size } => reply(stream, self.put(&name, size, reader)?),
             Request::Report(facts) => reply(stream, self.record(facts)?),
+            Request::JobsIfAlone { folder } => {
+                let is_outermost = locked(&self.project).build_folder == folder;
+                reply(stream, self.budget.jobs_if_alone().filter(|_| is_outermost))
+            }
             Request::Admit { memory, alone } => {
                 let _room = self.budget.admit(memory, alone);
                 reply(stream, ()).and_then(|()| until_closed())
@@ -153,7 +163,7 @@ impl Service {
             counts.count(&fact);
             match &fact {
                 // Files that are still in use are the last to be collected.
-                Fact::Cached { files } => {
+                Fact::Cached { files } | Fact::Used { files } => {
                     for file in files {
                         let _ =
                             tree::touch(&self.store.folder(Area::Compiles).join(checked(file)?));
