@@ -34,6 +34,10 @@ enum Part {
     E2e,
     /// Long: upstream rocPRIM and rocRAND, built, packaged and used
     Upstream,
+    /// Long: the source packages of the in-tree stack and of rocRAND, built and linted
+    Distros,
+    /// Long: packages that hold a file over 4 GiB
+    Large,
     /// Long: a build from an empty cache by a user who is not root
     Unprivileged,
 }
@@ -44,7 +48,7 @@ impl Part {
     }
 
     fn is_long(self) -> bool {
-        matches!(self, Part::Upstream | Part::Unprivileged)
+        matches!(self, Part::Upstream | Part::Distros | Part::Large | Part::Unprivileged)
     }
 
     fn needs(self) -> Vec<Need> {
@@ -53,8 +57,9 @@ impl Part {
             Part::Fmt | Part::Clippy => Vec::new(),
             Part::Shellcheck => vec![Need::new("shellcheck", "shellcheck"), host::GIT],
             Part::Unit => tools.to_vec(),
-            Part::E2e | Part::Upstream => {
-                [host::locked_needs(), vec![host::CURL, host::GIT]].concat()
+            Part::E2e | Part::Upstream | Part::Distros | Part::Large => {
+                let signing = [host::GPG, host::RPMSIGN, Need::new("gpgv", "gpgv")];
+                [host::locked_needs(), vec![host::CURL, host::GIT], signing.into()].concat()
             }
             Part::Unprivileged => {
                 [host::locked_needs(), vec![Need::new("newuidmap", "uidmap")]].concat()
@@ -81,7 +86,9 @@ impl Part {
             Part::Shellcheck => Process::new("shellcheck").args(shell_scripts()?),
             Part::Unit => test,
             Part::E2e => e2e.args(["--skip", "long::"]),
-            Part::Upstream | Part::Unprivileged => e2e.arg(format!("long::{}::", self.name())),
+            Part::Upstream | Part::Distros | Part::Large | Part::Unprivileged => {
+                e2e.arg(format!("long::{}::", self.name()))
+            }
         }
         .dir(repository()))
     }
@@ -96,7 +103,8 @@ fn shell_scripts() -> Result<Vec<PathBuf>> {
         Process::new("git").args(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
     let is_script = |name: &&str| {
         let text = std::fs::read_to_string(repository().join(name)).unwrap_or_default();
-        text.lines().next().is_some_and(|first| first.starts_with("#!") && first.ends_with("sh"))
+        let first = text.lines().next().unwrap_or_default();
+        (first.starts_with("#!") && first.ends_with("sh")) || first.starts_with("# shellcheck")
     };
     Ok(files.dir(repository()).read()?.split('\0').filter(is_script).map(PathBuf::from).collect())
 }

@@ -96,6 +96,7 @@ impl Builder<'_> {
                             .is_ok()
                     });
                 }
+                shared.budget.set_builds(running);
                 let Some((component, result)) =
                     (running > 0).then(|| results.recv().ok()).flatten()
                 else {

@@ -10,6 +10,9 @@ use rocsmith_store::{tree, write_atomically};
 use crate::Product;
 use crate::site::Site;
 
+/// In the build's own folder.
+pub(crate) const FOLDER: &str = "dependencies";
+
 /// Where a build saw its dependencies.
 pub(crate) struct Staged {
     prefix: String,
@@ -20,8 +23,8 @@ impl Staged {
     /// `text` with the dependencies' paths as they are once installed in `layout`.
     pub(crate) fn as_installed(&self, text: &str, layout: Layout) -> String {
         let libdir = |prefix: &str, layout: Layout| format!("{prefix}/{}", layout.libdir());
-        text.replace(&libdir(&self.prefix, self.layout), &libdir(Layout::PREFIX, layout))
-            .replace(&self.prefix, Layout::PREFIX)
+        text.replace(&libdir(&self.prefix, self.layout), &libdir(&layout.prefix(), layout))
+            .replace(&self.prefix, &layout.prefix())
     }
 }
 
@@ -30,7 +33,7 @@ pub(crate) fn stage(
     dependencies: &[Product],
     layout: Layout,
 ) -> Result<Option<Staged>> {
-    let merged = &site.work.join("dependencies");
+    let merged = &site.work.join(FOLDER);
     tree::remove(merged)?;
     if dependencies.is_empty() {
         return Ok(None);

@@ -1,5 +1,6 @@
 //! Completes the installed trees: applies the recipe's `[install]` map, and evens out modes.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
@@ -14,11 +15,13 @@ const LARGEST_TEXT: u64 = 4 << 20;
 
 pub(crate) fn finish(site: &Site<'_>, staged: Option<&Staged>, product: &Product) -> Result<()> {
     let component = site.task.component;
-    for layout in Layout::ALL {
+    for &layout in &site.task.layouts {
         let root = site.installed.outside.join(layout.name());
         fs_err::create_dir_all(&root)?;
+        let mut placed = BTreeMap::new();
         for rule in &component.install {
             apply(site, rule, layout, &root)
+                .and_then(|written| check_agrees(&root, written, &mut placed))
                 .map_err(|error| error.prefixed(&component.name).at(rule.place.clone()))?;
         }
         let listing = tree::list(&root)?;
@@ -60,8 +63,26 @@ fn point_back(file: &Path, staged: &Staged, layout: Layout) -> Result<()> {
     }
 }
 
-fn apply(site: &Site<'_>, rule: &InstallRule, layout: Layout, root: &Path) -> Result<()> {
-    let value = |placeholder| installed_value(site, placeholder, layout);
+/// Two rules may put the same file in one place, but the later must not silently win.
+fn check_agrees(
+    root: &Path,
+    written: Vec<PathBuf>,
+    placed: &mut BTreeMap<PathBuf, String>,
+) -> Result<()> {
+    for path in written {
+        let contents = tree::describe(&path, &fs_err::symlink_metadata(&path)?)?;
+        if placed.insert(path.clone(), contents.clone()).is_some_and(|other| other != contents) {
+            let path = path.strip_prefix(root).unwrap_or(&path).display();
+            return Err(Error::failed(format!("two rules install different contents as /{path}"))
+                .help("give each its own place, or install only one of them"));
+        }
+    }
+    Ok(())
+}
+
+/// Returns the paths that it wrote.
+fn apply(site: &Site<'_>, rule: &InstallRule, layout: Layout, root: &Path) -> Result<Vec<PathBuf>> {
+    let value = |placeholder| layout.value(placeholder, &site.task.component.version);
     let to = root.join(rule.to.expand(value).trim_start_matches('/'));
     let existing_parent = to.ancestors().skip(1).find(|folder| folder.exists());
     stay_inside(existing_parent.unwrap_or(root), root)?;
@@ -72,7 +93,10 @@ fn apply(site: &Site<'_>, rule: &InstallRule, layout: Layout, root: &Path) -> Re
     match &rule.from {
         InstallFrom::Link(target) => tree::symlink(Path::new(&target.expand(value)), &to),
         InstallFrom::Copy(from) => match locate(site, from)? {
-            from if from.is_dir() => tree::copy(&from, &to),
+            from if from.is_dir() => {
+                tree::copy(&from, &to)?;
+                return Ok(tree::list(&from)?.keys().map(|path| to.join(path)).collect());
+            }
             from => tree::copy_entry(&from, &to, &fs_err::metadata(&from)?),
         },
         InstallFrom::Template(from) => {
@@ -86,19 +110,8 @@ fn apply(site: &Site<'_>, rule: &InstallRule, layout: Layout, root: &Path) -> Re
             )?;
             tree::set_mode(&to, tree::mode(&fs_err::metadata(&from)?))
         }
-    }
-}
-
-fn installed_value(site: &Site<'_>, placeholder: Placeholder, layout: Layout) -> String {
-    let below_prefix = |folder: &str| format!("{}/{folder}", Layout::PREFIX);
-    match placeholder {
-        Placeholder::Prefix => Layout::PREFIX.into(),
-        Placeholder::Bindir => below_prefix("bin"),
-        Placeholder::Libdir => below_prefix(&layout.libdir()),
-        Placeholder::Includedir => below_prefix("include"),
-        Placeholder::Datadir => below_prefix("share"),
-        _ => site.task.component.version.to_string(),
-    }
+    }?;
+    Ok(vec![to])
 }
 
 /// The real file or folder that a rule installs.

@@ -50,6 +50,7 @@ impl Launcher {
                 BuildSystem::Cargo(_) => Vec::new(),
             },
             leading_includes: Some(Default::default()),
+            ..Project::default()
         };
         let service = Service::new(Store::open(store.dir())?, budget.clone(), project);
         let folder = short_lived_folder()?;

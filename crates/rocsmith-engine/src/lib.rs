@@ -15,5 +15,5 @@ mod system;
 pub use builder::{Builder, Product};
 pub use output::Output;
 pub use plan::{Plan, Planned, State, Task, tasks};
-pub use source::{Unpatched, host_needs};
+pub use source::{Unpatched, Vendored, host_needs};
 pub use system::cmake::{CMAKE_DEFAULTS, CMAKE_GPU_VARIABLES};

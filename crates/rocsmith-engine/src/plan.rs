@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use rocsmith_diagnostic::Result;
 use rocsmith_environment::Environment;
-use rocsmith_recipe::{BuildSystem, Component, Stack};
+use rocsmith_recipe::{BuildSystem, Component, Layout, Stack};
 use rocsmith_store::{Area, Inputs, Key, Store, hash_file};
 use rocsmith_target::TargetList;
 
 use crate::source::Original;
 
 /// Raise this when the same inputs would now be built differently.
-const BUILD_METHOD: u32 = 2;
+const BUILD_METHOD: u32 = 3;
 
 /// A component to build, as far as the stack and its sources alone decide it.
 pub struct Task<'a> {
@@ -23,7 +23,18 @@ pub struct Task<'a> {
     pub dependencies: Vec<&'a Component>,
     /// The Debian packages that it sees beyond the base root.
     pub packages: Vec<&'a str>,
+    /// It is installed in each of these. The distros' own come first.
+    pub layouts: Vec<Layout>,
     pub(crate) source: Original,
+}
+
+impl Task<'_> {
+    /// Identifies the source before its patches, wherever it lies.
+    pub fn source_key(&self) -> Key {
+        let mut inputs = Inputs::default();
+        self.source.add_to(&mut inputs, Scope::Result);
+        inputs.key()
+    }
 }
 
 /// The tasks for the named components and their dependencies, in build order.
@@ -43,6 +54,7 @@ pub fn tasks<'a>(
             gpus,
             dependencies,
             packages: stack.packages_for(component)?,
+            layouts: Layout::ALL.into(),
             source: Original::read(component, &[store.dir(), &stack.lock_path()])?,
         })
     };
@@ -132,8 +144,13 @@ fn inputs(
         .add_each("the GPU list", (scope == Scope::Result).then_some(&task.gpus))
         .add("the version", &component.version)
         .add("the build system", component.build.system.name())
+        .add("the hardening", component.build.hardening)
+        .add("the debug information", component.build.debug_info)
         .add_each("the licence files", component.license_files.iter().map(|file| file.display()))
         .add_each("the install map", component.install.iter().map(|rule| &rule.value));
+    if scope == Scope::Result {
+        inputs.add_each("the prefixes", task.layouts.iter().map(|layout| layout.prefix()));
+    }
     for (index, command) in component.build.commands.iter().enumerate() {
         inputs.add_each(&format!("command {}", index + 1), command);
     }

@@ -156,6 +156,10 @@ impl<'a> Site<'a> {
         Ok(journal.counts)
     }
 
+    pub(crate) fn sandbox(&self) -> &Sandbox {
+        &self.sandbox
+    }
+
     pub(crate) fn is_on_host(&self) -> bool {
         self.sandbox.root().is_none()
     }
@@ -196,12 +200,19 @@ impl<'a> Site<'a> {
 
     /// Like [`Self::command`], with the launcher offered to nested builds and kernel generators.
     /// Configuring goes without: CMake would send its probes through it.
+    /// What a build system starts is one of its jobs, and so gets one worker.
     pub(crate) fn compiling_command(&self, process: Process) -> Process {
-        self.command(
-            LAUNCHER_VARIABLES
-                .iter()
-                .fold(process, |process, name| process.env(name, &self.launcher.program)),
-        )
+        self.command_with_workers(process, 1)
+    }
+
+    fn command_with_workers(&self, mut process: Process, workers: usize) -> Process {
+        for name in LAUNCHER_VARIABLES {
+            process = process.env(name, &self.launcher.program);
+        }
+        for name in WORKER_VARIABLES {
+            process = process.env(name, workers.to_string());
+        }
+        self.command(process)
     }
 
     pub(crate) fn step<T>(
@@ -236,7 +247,7 @@ impl<'a> Site<'a> {
             let mut words = command.iter().map(|word| word.expand(value));
             let process = Process::new(words.next().unwrap_or_default()).args(words);
             self.step(&format!("command {}", index + 1), |step| {
-                step.run(&self.compiling_command(process))
+                step.run(&self.command_with_workers(process, self.jobs().total))
             })?;
         }
         Ok(())
@@ -254,7 +265,5 @@ fn job_variables(sandbox: &mut Sandbox, jobs: &Jobs) -> BTreeMap<&'static str, O
     } else {
         flags.clone()
     };
-    let mut variables = BTreeMap::from([("MAKEFLAGS", make_flags), ("CARGO_MAKEFLAGS", flags)]);
-    variables.extend(WORKER_VARIABLES.map(|name| (name, jobs.total.to_string().into())));
-    variables
+    BTreeMap::from([("MAKEFLAGS", make_flags), ("CARGO_MAKEFLAGS", flags)])
 }

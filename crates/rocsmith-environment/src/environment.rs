@@ -25,6 +25,9 @@ pub struct Settings<'a> {
     pub stack: &'a Stack,
     /// Packages that no build sees, which are pinned all the same.
     pub tools: &'a [&'a str],
+    /// More of them, which are pinned from the first run that has them in `needed_now`.
+    pub occasional_tools: &'a [&'a str],
+    pub needed_now: &'a [&'a str],
     pub store: &'a Store,
     pub logs: &'a Path,
     pub reporter: &'a dyn Reporter,
@@ -71,7 +74,7 @@ enum State<'a> {
 
 /// `packages` everywhere means the Debian packages on top of the base root. The host ignores them.
 pub struct Environment<'a> {
-    settings: Settings<'a>,
+    pub(crate) settings: Settings<'a>,
     state: State<'a>,
 }
 
@@ -112,15 +115,23 @@ impl<'a> Environment<'a> {
     }
 
     /// A copy of the root with `debs` installed, for trying them.
-    pub fn throwaway(&self, packages: &[&str], debs: &[PathBuf]) -> Result<Throwaway> {
+    pub fn throwaway(
+        &self,
+        packages: &[&str],
+        debs: &[PathBuf],
+        access: Access,
+    ) -> Result<Throwaway> {
         let State::Locked(locked) = &self.state else {
             return Err(Error::bad_input("packages are never installed on the host")
                 .help("leave out `--env host`"));
         };
         let root = locked.root(packages)?;
-        let label = format!("install {} packages into a copy", debs.len());
+        let label = match debs.len() {
+            0 => "copy the root".into(),
+            count => format!("install {count} packages into a copy"),
+        };
         self.settings.step(&label, "throwaway", |step| {
-            Throwaway::new(step, self.settings.store, &root, debs)
+            Throwaway::new(step, self.settings.store, &root, debs, access)
         })
     }
 

@@ -29,6 +29,8 @@ pub(crate) const DEBIAN_KEYRING: &str = "/usr/share/keyrings/debian-archive-keyr
 
 pub const CURL: Need = Need::new("curl", "curl");
 pub const GIT: Need = Need::new("git", "git");
+pub const GPG: Need = Need::new("gpg", "gnupg");
+pub const RPMSIGN: Need = Need::new("rpmsign", "rpm");
 pub const CARGO: Need = Need::new("cargo", "cargo");
 
 /// What it takes to download from Debian's archive.

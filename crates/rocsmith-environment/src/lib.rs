@@ -6,8 +6,10 @@ mod environment;
 mod fingerprint;
 pub mod host;
 mod locked;
+mod python;
 mod resolve;
 mod root;
 
 pub use environment::{Description, Environment, Kind, Settings};
+pub use python::PythonTool;
 pub use root::Throwaway;

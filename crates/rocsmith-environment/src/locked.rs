@@ -29,11 +29,11 @@ impl<'a> Locked<'a> {
     pub(crate) fn open(settings: Settings<'a>) -> Result<Self> {
         let Settings { stack, store, .. } = settings;
         let archive = Archive::new(store, &stack.environment);
-        let wanted = wanted(&settings);
         let fits = |lock: &Lock| {
             lock.suite == archive.suite() && lock.architecture == host::architecture()
         };
         let read = Lock::read(&stack.lock_path())?;
+        let wanted = wanted(&settings, read.as_ref());
         let lock = match read.clone() {
             Some(lock) if fits(&lock) => lock,
             other => {
@@ -266,8 +266,12 @@ fn resolve<T>(
 }
 
 /// The lock covers the whole stack, so that it does not depend on what a run selects.
-fn wanted(settings: &Settings<'_>) -> Wanted {
-    let mut wanted: Wanted = settings.tools.iter().map(|tool| (tool.to_string(), None)).collect();
+fn wanted(settings: &Settings<'_>, lock: Option<&Lock>) -> Wanted {
+    let is_wanted = |tool: &&&str| {
+        settings.needed_now.contains(tool) || lock.is_some_and(|it| it.layers.contains_key(**tool))
+    };
+    let tools = settings.tools.iter().chain(settings.occasional_tools.iter().filter(is_wanted));
+    let mut wanted: Wanted = tools.map(|tool| (tool.to_string(), None)).collect();
     for build in settings.stack.components().map(|component| &component.build) {
         wanted.extend(build.system.packages().iter().map(|name| (name.to_string(), None)));
         wanted.extend(

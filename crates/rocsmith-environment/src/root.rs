@@ -111,7 +111,10 @@ pub(crate) fn clone_root(from: &Path, to: &Path) -> Result<()> {
 }
 
 /// A copy of a root with more packages in it, which is deleted when dropped.
-pub struct Throwaway(tempfile::TempDir);
+pub struct Throwaway {
+    folder: tempfile::TempDir,
+    access: Access,
+}
 
 impl Throwaway {
     pub(crate) fn new(
@@ -119,18 +122,24 @@ impl Throwaway {
         store: &Store,
         root: &Path,
         debs: &[PathBuf],
+        access: Access,
     ) -> Result<Self> {
-        let copy = store.scratch()?;
-        clone_root(root, copy.path())?;
+        let folder = store.scratch()?;
+        match access {
+            Access::ReadOnly => clone_root(root, folder.path())?,
+            // A write through a hard link would reach the root that it came from.
+            _ => tree::copy(root, folder.path())?,
+        }
         let names: Vec<String> = (0..debs.len()).map(|index| index.to_string()).collect();
         let debs: Vec<Deb<'_>> =
             names.iter().map(String::as_str).zip(debs.iter().cloned()).collect();
-        install(step, store, &debs, copy.path())?;
-        Ok(Throwaway(copy))
+        if !debs.is_empty() {
+            install(step, store, &debs, folder.path())?;
+        }
+        Ok(Throwaway { folder, access })
     }
 
-    /// Read-only, since most of its files are shared with the root that it came from.
     pub fn sandbox(&self) -> Sandbox {
-        Sandbox::in_root(self.0.path(), Access::ReadOnly)
+        Sandbox::in_root(self.folder.path(), self.access)
     }
 }

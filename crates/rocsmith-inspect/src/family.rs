@@ -7,7 +7,7 @@ use rocsmith_target::{Target, TargetList};
 use crate::File;
 
 /// Here a target in a name says what a text is about. Nothing is loaded from these folders.
-const TEXT_FOLDERS: [&str; 5] = ["doc", "include", "licenses", "man", "src"];
+const TEXT_FOLDERS: [&str; 6] = ["doc", "include", "licenses", "lintian", "man", "src"];
 
 /// Files that serve the GPUs between them, such as `Kernels-*.hsaco`.
 pub(crate) struct Family<'a> {
@@ -36,10 +36,27 @@ impl File {
 
     /// The text of the path around its targets.
     fn path_pieces(&self) -> Vec<&str> {
-        let (named, pieces) = split(&self.path);
+        self.pieces_of(&self.path)
+    }
+
+    /// What the members of a family share. They may lie in packages whose names differ only in a
+    /// GPU or in a family of GPUs, such as `libfoo1-gfx110x`.
+    fn family_key(&self) -> (String, Vec<&str>) {
+        let inside = self.installed_folder().len() + self.name().len();
+        let (package, path) = self.path.split_at(self.path.len() - inside);
+        let without_gpu = package.rsplit_once("-gfx").map(|(start, gpu)| {
+            let rest = gpu.trim_start_matches(char::is_alphanumeric);
+            let rest = rest.split_once("-generic").map_or(rest, |(_, rest)| rest);
+            format!("{start}-gfx{rest}")
+        });
+        (without_gpu.unwrap_or_else(|| package.into()), self.pieces_of(path))
+    }
+
+    fn pieces_of<'p>(&self, path: &'p str) -> Vec<&'p str> {
+        let (named, pieces) = split(path);
         // A file for a GPU that is newer than the table of processors still has its family.
         let is_for_unknown_gpu = named.is_empty() && self.code.targets().is_empty();
-        match self.path.rsplit_once("gfx") {
+        match path.rsplit_once("gfx") {
             Some((before, rest)) if is_for_unknown_gpu => {
                 vec![before, rest.trim_start_matches(char::is_alphanumeric)]
             }
@@ -68,13 +85,14 @@ impl File {
 impl<'a> Family<'a> {
     /// The families among `files`. A file with code but no target in its path is one alone.
     pub fn group(files: &[&'a File]) -> Vec<Family<'a>> {
-        let mut groups = BTreeMap::<Vec<&str>, Vec<&File>>::new();
+        let mut groups = BTreeMap::<_, Vec<&File>>::new();
         for file in files {
             if !file.code.bundles.is_empty() || file.is_per_target_data() {
-                groups.entry(file.path_pieces()).or_default().push(file);
+                groups.entry(file.family_key()).or_default().push(file);
             }
         }
-        groups.into_iter().map(|(pieces, members)| Family { pieces, members }).collect()
+        let family = |members: Vec<&'a File>| Family { pieces: members[0].path_pieces(), members };
+        groups.into_values().map(family).collect()
     }
 
     pub fn targets(&self) -> TargetList {
@@ -116,7 +134,10 @@ pub(crate) struct TensileFallbacks<'a>(Vec<&'a str>);
 impl<'a> TensileFallbacks<'a> {
     pub fn among(files: &'a [File]) -> Self {
         let catalogs = files.iter().filter(|file| {
-            file.name().starts_with("TensileLibrary_") && file.name().contains("_fallback.")
+            // A package of one GPU's data has only the kernels; their catalog is in the main one.
+            let is_split_off = file.package.as_ref().is_some_and(|name| name.contains("-gfx"));
+            let mark = if is_split_off { "_fallback" } else { "_fallback." };
+            file.name().starts_with("TensileLibrary_") && file.name().contains(mark)
         });
         TensileFallbacks(catalogs.map(File::installed_folder).collect())
     }

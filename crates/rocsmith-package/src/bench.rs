@@ -7,7 +7,7 @@ use rocsmith_diagnostic::Result;
 use rocsmith_store::tree;
 use rocsmith_toolchain::{Access, Process, Sandbox, Step};
 
-use crate::model::{Entry, Files, Kind};
+use crate::model::{Entry, File, Files, Kind, runpath};
 
 /// Keeps a command line far below the system's limit.
 pub(crate) const FILES_PER_COMMAND: usize = 256;
@@ -46,7 +46,11 @@ impl<'a> Bench<'a> {
     }
 
     pub fn read(&self, process: Process) -> Result<String> {
-        self.step.read(&self.prepare(process))
+        self.read_accepting(process, &[])
+    }
+
+    pub fn read_accepting(&self, process: Process, codes: &[i32]) -> Result<String> {
+        self.step.read_accepting(&self.prepare(process), codes)
     }
 
     fn prepare(&self, process: Process) -> Process {
@@ -69,15 +73,15 @@ impl<'a> Bench<'a> {
                 Entry::Folder => fs_err::create_dir_all(&path)?,
                 Entry::Link(target) => tree::symlink(Path::new(target), &path)?,
                 Entry::File(file) => {
-                    file.write_to(&path)?;
+                    self.write_file(file, &Path::new(root).join(name))?;
                     let mode = match file.kind {
                         Kind::Library { .. } => library_mode,
                         Kind::Program => 0o755,
                         Kind::Other if file.executable => 0o755,
-                        Kind::Other | Kind::Unlinked | Kind::DeviceCode => 0o644,
+                        _ => 0o644,
                     };
                     tree::set_mode(&path, mode)?;
-                    if file.is_linked() {
+                    if file.is_linked() && file.linking.has_symbols {
                         linked.push(self.inside(root).join(name));
                     }
                 }
@@ -88,6 +92,22 @@ impl<'a> Bench<'a> {
             let options = ["--strip-unneeded", "--remove-section=.comment"];
             self.run(Process::new("strip").args(options).args(paths))
         })
+    }
+
+    fn write_file(&self, file: &File, path: &Path) -> Result<()> {
+        if file.kind == Kind::Symbols {
+            const WHOLE: &str = "with-symbols";
+            file.share_as(&self.outside(WHOLE))?;
+            let objcopy =
+                Process::new("objcopy").args(["--only-keep-debug", "--compress-debug-sections"]);
+            self.run(objcopy.arg(WHOLE).arg(self.inside(path)))?;
+            return tree::remove(&self.outside(WHOLE));
+        }
+        file.write_to(&self.outside(path))?;
+        match (&file.linking.runpath, &file.linking.cleaned_runpath) {
+            (Some(old), Some(new)) => runpath::shorten(&self.outside(path), old, new),
+            _ => Ok(()),
+        }
     }
 
     /// Takes the clock and the umask out of what is below `root`. Nothing may be added afterwards.

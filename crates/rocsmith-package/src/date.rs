@@ -32,6 +32,18 @@ impl Date {
             time: format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60),
         }
     }
+
+    /// `2024-02-29T23:59:59Z`.
+    pub fn iso(&self) -> String {
+        let month = MONTHS.iter().position(|name| *name == self.month).unwrap_or(0) + 1;
+        format!("{}-{month:02}-{:02}T{}Z", self.year, self.day, self.time)
+    }
+
+    /// As e-mail and Debian write it.
+    pub fn rfc_2822(&self) -> String {
+        let Date { year, month, day, weekday, time } = self;
+        format!("{weekday}, {day:02} {month} {year} {time} +0000")
+    }
 }
 
 fn month_length(year: u64, month: usize) -> u64 {

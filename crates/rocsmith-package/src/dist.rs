@@ -4,23 +4,27 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Context, Error, Reporter, Result};
-use rocsmith_recipe::{Layout, Stack};
+use rocsmith_recipe::Stack;
 use rocsmith_store::{Area, Inputs, Key, Store};
 use rocsmith_toolchain::Step;
 
 use crate::bench::Bench;
+use crate::crates::Crates;
 use crate::entry::{self, Record, RecordedFile};
 use crate::job::{Job, Output};
-use crate::model::{Model, Requirement};
+use crate::model::{self, Model, Requirement, View};
 use crate::publish::{self, Offer};
-use crate::{Artifact, Built, BuiltOn, Format, Manifest, Workshop};
-use crate::{deb, ebuild, parallel, rpm, tarball};
+use crate::{
+    Artifact, Built, BuiltOn, Choices, Format, ListedFile, Manifest, Provenance, Workshop,
+};
+use crate::{deb, ebuild, parallel, rpm, sbom, tarball};
 
 pub struct Dist<'a> {
     pub stack: &'a Stack,
     /// In build order, dependencies included.
     pub built: &'a [Built<'a>],
     pub formats: &'a [Format],
+    pub choices: Choices,
     pub out: &'a Path,
     pub built_on: BuiltOn,
     pub source_date_epoch: u64,
@@ -30,21 +34,30 @@ pub struct Dist<'a> {
     pub reporter: &'a dyn Reporter,
 }
 
+/// Packages that are in the cache, and not yet among the results.
+pub struct Made(pub(crate) Vec<Offer>);
+
 /// One component in one format.
 struct Task<'a> {
     built: &'a Built<'a>,
     /// The components that it depends on, directly or not.
     foundations: Vec<&'a Built<'a>>,
     format: Format,
+    view: View,
     key: Key,
 }
 
-type Models<'a> = BTreeMap<(&'a str, Layout), Model<'a>>;
+type Models<'a> = BTreeMap<(&'a str, View), Model<'a>>;
 
 impl<'a> Dist<'a> {
     /// Returns the whole manifest, with what earlier runs left. If any component fails, the
     /// packages and the manifest in `out` stay as they were.
     pub fn write(&self) -> Result<Manifest> {
+        self.publish(&self.make_all()?)
+    }
+
+    /// The first half of [`Self::write`].
+    pub fn make_all(&self) -> Result<Made> {
         let tasks = self.plan()?;
         let is_missing = |task: &&Task| self.store.find(Area::Packages, &task.key).is_none();
         let missing: Vec<&Task> = tasks.iter().filter(is_missing).collect();
@@ -65,8 +78,21 @@ impl<'a> Dist<'a> {
             offers.extend(self.offers(&folder, Record::read(&folder)?, Format::Ebuild, None));
         }
         warnings.iter().for_each(|warning| self.reporter.warn(warning));
+        Ok(Made(offers))
+    }
+
+    /// The second half of [`Self::write`].
+    pub fn publish(&self, made: &Made) -> Result<Manifest> {
+        let provenance = self.built.iter().map(|built| Provenance::of(built, &self.built_on));
+        let run = Manifest {
+            format: Manifest::FORMAT,
+            stack: self.stack.name.clone(),
+            built_on: self.built_on.clone(),
+            components: provenance.collect::<Result<_>>()?,
+            artifacts: Vec::new(),
+        };
         let earlier = Manifest::read(self.out)?;
-        let manifest = publish::publish(self.out, &self.stack.name, &self.built_on, offers)?;
+        let manifest = publish::publish(self.out, run, &made.0)?;
         if let Some(earlier) = earlier {
             self.warn_of_stranded(&earlier, &manifest);
         }
@@ -100,7 +126,8 @@ impl<'a> Dist<'a> {
             let foundations = foundations(built, &self.built[..position])?;
             for &format in BTreeSet::from_iter(self.formats) {
                 let key = entry::key(self, built, &foundations, format)?;
-                tasks.push(Task { built, foundations: foundations.clone(), format, key });
+                let view = View::of(format, self.choices);
+                tasks.push(Task { built, foundations: foundations.clone(), format, view, key });
             }
         }
         Ok(tasks)
@@ -111,30 +138,29 @@ impl<'a> Dist<'a> {
         let mut trees = BTreeMap::new();
         for task in tasks {
             for &built in task.foundations.iter().chain([&task.built]) {
-                trees.insert((built.component.name.as_str(), task.format.layout()), built);
+                trees.insert((built.component.name.as_str(), task.view), built);
             }
         }
         let models = parallel::try_map(self.jobs, &Vec::from_iter(trees), |&(tree, built)| {
-            let (name, layout) = tree;
-            Ok((tree, Model::read(built, layout).context(format!("cannot package `{name}`"))?))
+            let (name, view) = tree;
+            let model = Model::read(built, view, self.choices.split);
+            Ok((tree, model.context(format!("cannot package `{name}`"))?))
         });
         let models = Models::from_iter(models?);
-        for task in tasks {
-            let model =
-                |built: &Built<'a>| &models[&(built.component.name.as_str(), task.format.layout())];
-            for foundation in &task.foundations {
-                model(task.built).check_fits_on(model(foundation))?;
-            }
+        for layout in BTreeSet::from_iter(tasks.iter().map(|task| task.view.layout)) {
+            model::check_one_owner_per_file(self.built, layout)?;
         }
         Ok(models)
     }
 
     fn make(&self, task: &Task<'a>, models: &Models<'a>) -> Result<PathBuf> {
-        let Task { built, format, .. } = *task;
+        let Task { built, view, .. } = *task;
         let component = built.component;
-        let model = |name: &'a str| &models[&(name, format.layout())];
+        let model = |name: &'a str| &models[&(name, view)];
         let depends = component.depends.iter();
+        let crates = self.workshop.crates(component)?;
         let job = Job {
+            stack: self.stack,
             built,
             model: model(&component.name),
             requirements: depends
@@ -145,24 +171,39 @@ impl<'a> Dist<'a> {
                 .iter()
                 .map(|built| model(&built.component.name))
                 .collect(),
-            maintainer: &self.stack.maintainer,
+            crates: crates.as_ref().map(Crates::read).transpose()?.unwrap_or_default(),
+            choices: self.choices,
             built_on: &self.built_on,
             epoch: self.source_date_epoch,
+            warnings: model(&component.name).warnings.clone().into(),
         };
         self.store.find_or_make(Area::Packages, &task.key, |folder| {
             let out = entry::files(folder);
             fs_err::create_dir(&out)?;
-            let outputs = match format {
-                Format::Deb => self.on_bench(task, |bench| deb::write(&job, bench, &out)),
-                Format::Rpm => self.on_bench(task, |bench| rpm::write(&job, bench, &out)),
-                Format::Tar => self.on_bench(task, |bench| tarball::write(&job, bench, &out)),
-                Format::Ebuild => {
-                    let pristine = self.workshop.pristine(component)?;
-                    self.as_step(task, |_| ebuild::write(&job, &pristine, &out))
-                }
-            };
-            Record::write(folder, outputs?, &job.model.warnings)
+            let outputs = self.write_format(task, &job, &out)?;
+            let provenance = Provenance::of(built, &self.built_on)?;
+            let sbom =
+                |output: &Output, sha256: &str| sbom::render(&job, &provenance, output, sha256);
+            Record::write(folder, outputs, &job.warnings.borrow(), sbom)
         })
+    }
+
+    fn write_format(&self, task: &Task, job: &Job, out: &Path) -> Result<Vec<Output>> {
+        let from_source = |write: fn(&Job, &crate::Pristine, &Bench, &Path) -> _| {
+            let pristine = self.workshop.pristine(job.component())?;
+            self.on_bench(task, |bench| write(job, &pristine, bench, out))
+        };
+        match task.format {
+            Format::Deb => self.on_bench(task, |bench| deb::write(job, bench, out)),
+            Format::Rpm => self.on_bench(task, |bench| rpm::write(job, bench, out)),
+            Format::Tar => self.on_bench(task, |bench| tarball::write(job, bench, out)),
+            Format::Dsc => from_source(deb::source::write),
+            Format::Srpm => from_source(rpm::write_source),
+            Format::Ebuild => {
+                let pristine = self.workshop.pristine(job.component())?;
+                self.as_step(task, |_| ebuild::write(job, &pristine, out))
+            }
+        }
     }
 
     fn on_bench<T>(&self, task: &Task, work: impl FnOnce(&Bench) -> Result<T>) -> Result<T> {
@@ -180,13 +221,13 @@ impl<'a> Dist<'a> {
 
     /// The entry with the overlay's own files, which belong to no component.
     fn overlay(&self) -> Result<PathBuf> {
-        let files = ebuild::overlay_files(&self.stack.name);
+        let files = ebuild::overlay_files(self.stack);
         let mut inputs = Inputs::default();
         inputs.add_each("overlay", files.iter().map(|(path, text)| format!("{path}\n{text}")));
         self.store.find_or_make(Area::Packages, inputs.key(), |folder| {
             let out = entry::files(folder);
             let outputs = files.iter().map(|(path, text)| Output::write(&out, path, text));
-            Record::write(folder, outputs.collect::<Result<_>>()?, &[])
+            Record::write(folder, outputs.collect::<Result<_>>()?, &[], |_, _| String::new())
         })
     }
 
@@ -198,8 +239,9 @@ impl<'a> Dist<'a> {
         built: Option<&Built>,
     ) -> Vec<Offer> {
         let describe = |field: fn(&Built) -> String| built.map(field).unwrap_or_default();
-        let offer = |RecordedFile { output, sha256, size }| Offer {
+        let offer = |RecordedFile { output, sha256, size, sbom }| Offer {
             file: entry::files(folder).join(&output.path),
+            sbom_file: sbom.as_ref().map(|sbom| folder.join(&sbom.path)),
             artifact: Artifact {
                 path: Path::new(format.name()).join(output.path),
                 format,
@@ -211,6 +253,11 @@ impl<'a> Dist<'a> {
                 gpus: output.gpus,
                 build: describe(|built| built.key.to_string()),
                 distro: self.built_on.distro.clone(),
+                sbom: sbom.map(|sbom| ListedFile {
+                    path: (Path::new(Manifest::SBOM_FOLDER).join(format.name()))
+                        .join(sbom.path.file_name().unwrap_or_default()),
+                    ..sbom
+                }),
             },
         };
         record.files.into_iter().map(offer).collect()

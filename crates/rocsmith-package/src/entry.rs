@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Context, Error, Result};
-use rocsmith_recipe::Source;
-use rocsmith_store::{Inputs, Key, hash_file, sha256_file, tree};
+use rocsmith_recipe::{Distro, Source};
+use rocsmith_store::{Inputs, Key, hash_file, tree, write_atomically};
 use serde::{Deserialize, Serialize};
 
 use crate::job::Output;
-use crate::{Built, Dist, Format};
+use crate::{Built, Dist, Format, ListedFile};
 
 const FILES: &str = "files";
 const RECORD: &str = "record.json";
@@ -26,6 +26,8 @@ pub(crate) struct RecordedFile {
     pub output: Output,
     pub sha256: String,
     pub size: u64,
+    /// For a package. Its path starts at the entry.
+    pub sbom: Option<ListedFile>,
 }
 
 /// The folder that outputs' paths start from.
@@ -34,11 +36,22 @@ pub(crate) fn files(entry: &Path) -> PathBuf {
 }
 
 impl Record {
-    pub fn write(entry: &Path, outputs: Vec<Output>, warnings: &[String]) -> Result<()> {
+    /// `sbom` gives that of a package, from its SHA-256.
+    pub fn write(
+        entry: &Path,
+        outputs: Vec<Output>,
+        warnings: &[String],
+        sbom: impl Fn(&Output, &str) -> String,
+    ) -> Result<()> {
         let describe = |output: Output| {
-            let path = files(entry).join(&output.path);
-            let (sha256, size) = (sha256_file(&path)?, fs_err::metadata(&path)?.len());
-            Ok(RecordedFile { output, sha256, size })
+            let ListedFile { sha256, size, .. } = ListedFile::read(&files(entry), &output.path)?;
+            let sbom = output.package.as_ref().map(|_| {
+                let name = output.path.file_name().unwrap_or_default().display();
+                let path = PathBuf::from(format!("sbom/{name}.spdx.json"));
+                write_atomically(&entry.join(&path), sbom(&output, &sha256))?;
+                ListedFile::read(entry, &path)
+            });
+            Ok(RecordedFile { sbom: sbom.transpose()?, output, sha256, size })
         };
         let files = outputs.into_iter().map(describe).collect::<Result<_>>()?;
         let json = serde_json::to_vec(&Record { files, warnings: warnings.into() });
@@ -65,6 +78,10 @@ pub(crate) fn key(
         .add("format", format)
         .add("tools", dist.workshop.tools_key(component, format.tools())?)
         .add("environment", format!("{:?}", dist.built_on))
+        .add("choices", format!("{:?}", dist.choices))
+        .add("dependency names", format!("{:?}", dist.stack.dependency_names))
+        .add("test", format!("{:?}", component.test))
+        .add_each("copyright", &component.copyright)
         .add("time", dist.source_date_epoch)
         .add("maintainer", &dist.stack.maintainer)
         .add("revision", component.revision)
@@ -78,6 +95,11 @@ pub(crate) fn key(
     }
     for part in [built].iter().chain(foundations) {
         let recipe = part.component;
+        let overrides =
+            [Distro::Debian, Distro::Fedora, Distro::Gentoo].map(|it| recipe.overrides(it));
+        let claims = recipe.claims.iter().map(|claim| &claim.value);
+        inputs.add("packaging", format!("{overrides:?} {:?}", Vec::from_iter(claims)));
+        inputs.add_each("build packages", recipe.build.packages.iter().map(|name| &name.value));
         inputs.add("builds", format!("{} {} {}", recipe.name, recipe.version, part.key)).add(
             "GPUs",
             format!("{} {:?} {:?}", part.gpus, recipe.gpu_code, recipe.supported_gpus.as_deref()),
@@ -88,8 +110,8 @@ pub(crate) fn key(
         inputs.add("licence files", format!("{path:?} {content}"));
     }
     // These can change without changing what is built, but a source recipe spells them out.
-    if let Source::Archive { url: Some(url), .. } = &component.source.value {
-        inputs.add("source address", url);
+    if !matches!(component.source.value, Source::Path(_)) {
+        inputs.add("source address", format!("{:?}", component.source.value));
     }
     for patch in &component.patches {
         inputs

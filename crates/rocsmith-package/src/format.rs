@@ -17,10 +17,15 @@ pub enum Format {
     Rpm,
     Ebuild,
     Tar,
+    /// Debian's source package.
+    Dsc,
+    /// Fedora's source package.
+    Srpm,
 }
 
 impl Format {
-    pub const ALL: [Format; 4] = [Format::Deb, Format::Rpm, Format::Ebuild, Format::Tar];
+    pub const ALL: [Format; 6] =
+        [Format::Deb, Format::Rpm, Format::Ebuild, Format::Tar, Format::Dsc, Format::Srpm];
     pub const DEFAULT: [Format; 3] = [Format::Deb, Format::Rpm, Format::Ebuild];
 
     /// Also the name of its folder among the results.
@@ -30,14 +35,32 @@ impl Format {
             Format::Rpm => "rpm",
             Format::Ebuild => "ebuild",
             Format::Tar => "tar",
+            Format::Dsc => "dsc",
+            Format::Srpm => "srpm",
         }
     }
 
-    /// The installed tree that it is made from.
+    /// Whether it is a recipe that the distro builds.
+    pub fn is_source(self) -> bool {
+        matches!(self, Format::Dsc | Format::Srpm | Format::Ebuild)
+    }
+
+    /// The source package of the same distro.
+    pub fn to_source(self) -> Result<Format> {
+        match self {
+            Format::Deb | Format::Dsc => Ok(Format::Dsc),
+            Format::Rpm | Format::Srpm => Ok(Format::Srpm),
+            Format::Ebuild => Ok(Format::Ebuild),
+            Format::Tar => Err(Error::bad_input("`tar` has no source package")
+                .help("leave it out of `--format`, or leave out `--source`")),
+        }
+    }
+
+    /// The installed tree that it is made from, unless the user chooses another.
     pub fn layout(self) -> Layout {
         match self {
-            Format::Deb | Format::Tar => Layout::Multiarch,
-            Format::Rpm | Format::Ebuild => Layout::Lib64,
+            Format::Deb | Format::Dsc | Format::Tar => Layout::Multiarch,
+            Format::Rpm | Format::Srpm | Format::Ebuild => Layout::Lib64,
         }
     }
 
@@ -45,8 +68,8 @@ impl Format {
     pub fn tools(self) -> &'static [&'static str] {
         match self {
             // rpm reads what pkg-config files provide through `pkg-config`.
-            Format::Rpm => &["pkgconf", "rpm"],
-            Format::Deb | Format::Ebuild | Format::Tar => &[],
+            Format::Rpm | Format::Srpm => &["pkgconf", "rpm"],
+            Format::Deb | Format::Dsc | Format::Ebuild | Format::Tar => &[],
         }
     }
 }

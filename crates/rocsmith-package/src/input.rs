@@ -1,6 +1,6 @@
 //! What the caller hands over: built components, and a way to reach tools and sources.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use rocsmith_diagnostic::Result;
@@ -15,6 +15,8 @@ pub struct Built<'a> {
     pub component: &'a Component,
     /// Identifies the build, source included.
     pub key: Key,
+    /// Identifies the source before its patches.
+    pub source_key: Key,
     /// What it was built for. With `gpu-code = "none"` it must hold none, and declares none.
     pub gpus: TargetList,
     /// Installed trees (`usr/…`), one per layout. They are in the cache and are never changed.
@@ -23,20 +25,40 @@ pub struct Built<'a> {
     pub licenses: PathBuf,
 }
 
+/// How the user wants the packages, beyond their formats.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Choices {
+    /// For binary packages, in place of each distro's own.
+    pub layout: Option<Layout>,
+    pub split: Option<GpuSplit>,
+    /// Ebuilds leave the choice of GPUs to Gentoo, as the other source packages always do.
+    pub is_for_distro: bool,
+}
+
+/// What gets a package of its own for its data.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum GpuSplit {
+    Gpu,
+    Family,
+}
+
 /// A component's source before its patches.
 #[derive(Debug, Clone)]
 pub struct Pristine {
-    pub source: PristineSource,
-    /// `NAME-VERSION.crate` for each crate that a cargo component takes from its registry.
-    pub crate_files: Vec<PathBuf>,
+    /// For cargo, a workspace that needs nothing outside itself.
+    pub folder: PathBuf,
+    /// The archive that the folder came from, and the name of its top folder. The archive is
+    /// named by its hash, so only its content tells its type.
+    pub archive: Option<(PathBuf, Option<String>)>,
 }
 
 #[derive(Debug, Clone)]
-pub enum PristineSource {
-    /// `file` is named by its hash, so only its content tells its type.
-    Archive { file: PathBuf, top_folder: Option<String> },
-    /// For cargo, a workspace that needs nothing outside itself.
-    Folder(PathBuf),
+pub struct VendoredCrates {
+    /// Holds them unpacked in `vendor`, the settings for using them in `.cargo/config.toml`, and
+    /// the `.crate` files in `archives`.
+    pub folder: PathBuf,
+    /// `NAME-VERSION` of those that are compiled on Linux.
+    pub used: BTreeSet<String>,
 }
 
 pub trait Workshop: Sync {
@@ -49,6 +71,9 @@ pub trait Workshop: Sync {
 
     /// Called only on a cache miss.
     fn pristine(&self, component: &Component) -> Result<Pristine>;
+
+    /// `None` unless it is a cargo component. Called only on a cache miss.
+    fn crates(&self, component: &Component) -> Result<Option<VendoredCrates>>;
 }
 
 /// The environment that binaries were built in, and so the distro that they belong to.

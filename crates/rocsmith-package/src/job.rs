@@ -1,28 +1,33 @@
 //! What a format's module is given, and what it hands back.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::Result;
-use rocsmith_recipe::{Component, Version};
+use rocsmith_recipe::{Component, Role, Stack};
 use rocsmith_store::write_atomically;
 use rocsmith_target::TargetList;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Model, Package, Requirement};
-use crate::{Built, BuiltOn};
+use crate::crates::Crates;
+use crate::model::{Model, Package, Part, Requirement};
+use crate::{Built, BuiltOn, Choices};
 
 /// One component to be written in one format. It is plain data: tools come separately.
 pub(crate) struct Job<'a> {
+    pub stack: &'a Stack,
     pub built: &'a Built<'a>,
     pub model: &'a Model<'a>,
     /// The components that its recipe names.
     pub requirements: Vec<Requirement<'a>>,
     /// Those, and all that they depend on in turn.
     pub foundations: Vec<&'a Model<'a>>,
-    /// `Name <address>`.
-    pub maintainer: &'a str,
+    pub crates: Crates,
+    pub choices: Choices,
     pub built_on: &'a BuiltOn,
     pub epoch: u64,
+    /// The model's, and those that the format adds.
+    pub warnings: RefCell<Vec<String>>,
 }
 
 /// A file that a job has written.
@@ -52,29 +57,48 @@ impl<'a> Job<'a> {
         self.model.component
     }
 
+    /// `Name <address>`.
+    pub fn maintainer(&self) -> &'a str {
+        &self.stack.maintainer
+    }
+
+    pub fn warn(&self, text: String) {
+        self.warnings.borrow_mut().push(text);
+    }
+
     /// The packages of other components that `package` needs.
     pub fn needs_of(
         &self,
         package: &Package,
     ) -> impl Iterator<Item = (&Requirement<'a>, &'a Package)> {
-        let role = package.role;
+        let role = package.role();
         let requirements = self.requirements.iter();
-        requirements.filter_map(move |needed| Some((needed, needed.on.package_serving(role)?)))
+        requirements.filter_map(move |needed| Some((needed, needed.on.package_serving(role?)?)))
+    }
+
+    /// The packages of other components that building this one takes.
+    pub fn build_needs(&self) -> impl Iterator<Item = (&Requirement<'a>, &'a Package)> {
+        self.requirements.iter().filter_map(|needed| {
+            // Each of these brings those after it.
+            let roles = [Role::Development, Role::Tools, Role::Runtime].map(Part::Files);
+            Some((needed, roles.into_iter().find_map(|part| needed.on.part(part))?))
+        })
+    }
+
+    /// The component's licence and those of the crates in it, as one SPDX expression.
+    pub fn combined_license(&self) -> String {
+        let own = self.component().license.as_str();
+        let terms = [vec![own], self.crates.licenses_beside(own)].concat();
+        let group = |term: &&str| match terms.len() > 1 && term.contains(" OR ") {
+            true => format!("({term})"),
+            false => term.to_string(),
+        };
+        Vec::from_iter(terms.iter().map(group)).join(" AND ")
     }
 
     /// The leading numbers of HIP's version. The first is in its runtime's SONAME.
     pub fn hip_release(&self, numbers: usize) -> String {
         self.built_on.hip_version.split('.').take(numbers).collect::<Vec<_>>().join(".")
-    }
-}
-
-/// `separator` is what makes a distro sort a pre-release before its release.
-pub(crate) fn spell_version(version: &Version, separator: char) -> String {
-    let release = version.release();
-    match version.pre_release() {
-        None => release.into(),
-        Some((stage, None)) => format!("{release}{separator}{}", stage.name()),
-        Some((stage, Some(count))) => format!("{release}{separator}{}{count}", stage.name()),
     }
 }
 

@@ -2,25 +2,34 @@
 //! Building them is the job of `rocsmith-engine`, of which this crate knows nothing.
 
 mod bench;
+mod crates;
 mod date;
 mod deb;
 mod dist;
 mod ebuild;
 mod entry;
+mod fields;
 mod format;
 mod gpu_code;
+mod gzip;
 mod input;
 mod job;
+pub mod lint;
 mod manifest;
 mod model;
 mod parallel;
 mod publish;
+pub mod refresh;
+pub mod repository;
 mod rpm;
+mod sbom;
+mod source;
 mod tarball;
 #[cfg(test)]
 mod tests;
+pub mod version;
 
-pub use dist::Dist;
+pub use dist::{Dist, Made};
 pub use format::{Format, TOOLS};
-pub use input::{Built, BuiltOn, Pristine, PristineSource, Workshop};
-pub use manifest::{Artifact, Manifest};
+pub use input::{Built, BuiltOn, Choices, GpuSplit, Pristine, VendoredCrates, Workshop};
+pub use manifest::{Artifact, ListedFile, Manifest, Provenance};

@@ -4,10 +4,12 @@
 use std::path::{Component, Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
+use rocsmith_recipe::Source;
+use rocsmith_store::sha256_file;
 use rocsmith_target::TargetList;
 use serde::{Deserialize, Serialize};
 
-use crate::{BuiltOn, Format};
+use crate::{Built, BuiltOn, Format};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -15,6 +17,9 @@ pub struct Manifest {
     pub stack: String,
     /// The environment of the latest run.
     pub built_on: BuiltOn,
+    /// One for each build that the artifacts came from, sorted by name.
+    #[serde(default)]
+    pub components: Vec<Provenance>,
     /// Sorted by path.
     pub artifacts: Vec<Artifact>,
 }
@@ -37,11 +42,101 @@ pub struct Artifact {
     pub build: String,
     /// The distro that it was built on.
     pub distro: String,
+    /// For a package, its bill of materials in SPDX.
+    #[serde(default)]
+    pub sbom: Option<ListedFile>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ListedFile {
+    pub path: PathBuf,
+    pub sha256: String,
+    pub size: u64,
+}
+
+/// What one build of a component was made from.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Provenance {
+    pub name: String,
+    pub version: String,
+    pub build: String,
+    pub source: SourceRecord,
+    pub patches: Vec<PatchRecord>,
+    pub depends: Vec<String>,
+    pub gpus: TargetList,
+    pub environment: BuiltOn,
+}
+
+/// It names no folder of the builder's.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum SourceRecord {
+    /// `digest` covers the files that the build saw.
+    Path {
+        digest: String,
+    },
+    Archive {
+        url: Option<String>,
+        debian: Option<String>,
+        sha256: String,
+    },
+    Git {
+        url: Option<String>,
+        rev: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PatchRecord {
+    pub name: String,
+    pub sha256: String,
+}
+
+impl ListedFile {
+    pub(crate) fn read(root: &Path, path: &Path) -> Result<ListedFile> {
+        let file = root.join(path);
+        let (sha256, size) = (sha256_file(&file)?, fs_err::metadata(&file)?.len());
+        Ok(ListedFile { path: path.into(), sha256, size })
+    }
+}
+
+impl Provenance {
+    pub(crate) fn of(built: &Built, built_on: &BuiltOn) -> Result<Provenance> {
+        let component = built.component;
+        let url = crate::source::public_url(&component.source);
+        let source = match component.source.value.clone() {
+            Source::Path(_) => SourceRecord::Path { digest: built.source_key.to_string() },
+            Source::Archive { sha256, debian, .. } => SourceRecord::Archive { url, debian, sha256 },
+            Source::Git { rev, .. } => SourceRecord::Git { url, rev },
+        };
+        let patches = component.patches.iter().map(|patch| {
+            Ok(PatchRecord { name: patch.name.clone(), sha256: sha256_file(&patch.file)? })
+        });
+        Ok(Provenance {
+            name: component.name.clone(),
+            version: component.version.to_string(),
+            build: built.key.to_string(),
+            source,
+            patches: patches.collect::<Result<_>>()?,
+            depends: component.depends.iter().map(|on| on.name.clone()).collect(),
+            gpus: built.gpus.clone(),
+            environment: built_on.clone(),
+        })
+    }
 }
 
 impl Manifest {
     pub const FILE: &str = "manifest.json";
     pub const FORMAT: u32 = 1;
+    pub(crate) const SBOM_FOLDER: &str = "sbom";
+
+    /// The manifest in `out`, for a verb that works on what `dist` wrote.
+    pub fn require(out: &Path) -> Result<Manifest> {
+        Manifest::read(out)?.ok_or_else(|| {
+            Error::bad_input(format!("there is no {} in {}", Self::FILE, out.display()))
+                .help("run `dist` first, or name its folder with `--out`")
+        })
+    }
 
     /// The manifest in `out`, if there is one.
     pub fn read(out: &Path) -> Result<Option<Manifest>> {
@@ -73,8 +168,26 @@ impl Manifest {
 }
 
 impl Artifact {
+    pub(crate) fn file(&self) -> ListedFile {
+        ListedFile { path: self.path.clone(), sha256: self.sha256.clone(), size: self.size }
+    }
+
+    /// Its own file, and its SBOM.
+    pub(crate) fn files(&self) -> impl Iterator<Item = ListedFile> + use<> {
+        [self.file()].into_iter().chain(self.sbom.clone())
+    }
+
+    /// Its path below its format's folder.
+    pub(crate) fn inner_path(&self) -> &Path {
+        self.path.strip_prefix(self.format.name()).unwrap_or(&self.path)
+    }
+
     fn is_in_its_folder(&self) -> bool {
-        self.path.starts_with(self.format.name())
-            && self.path.components().all(|part| matches!(part, Component::Normal(_)))
+        let is_in = |path: &Path, folder| {
+            path.starts_with(folder)
+                && path.components().all(|part| matches!(part, Component::Normal(_)))
+        };
+        is_in(&self.path, self.format.name())
+            && self.sbom.as_ref().is_none_or(|sbom| is_in(&sbom.path, Manifest::SBOM_FOLDER))
     }
 }

@@ -1,13 +1,13 @@
 //! Brings the folder of results and its manifest up to date together.
 //! The manifest is the only record of which files are rocsmith's: no others are ever deleted.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
 use rocsmith_store::{sha256_file, tree, write_atomically};
 
-use crate::{Artifact, BuiltOn, Manifest};
+use crate::{Artifact, ListedFile, Manifest};
 
 /// Holds copies until all are complete. A later run clears what an interrupted one left here.
 const INCOMING: &str = ".rocsmith-incoming";
@@ -15,56 +15,55 @@ const INCOMING: &str = ".rocsmith-incoming";
 /// A file in the cache, and what it is to become.
 pub(crate) struct Offer {
     pub file: PathBuf,
+    pub sbom_file: Option<PathBuf>,
     pub artifact: Artifact,
 }
 
-pub(crate) fn publish(
-    out: &Path,
-    stack: &str,
-    built_on: &BuiltOn,
-    offers: Vec<Offer>,
-) -> Result<Manifest> {
+/// `manifest` describes this run, and has no artifacts yet.
+pub(crate) fn publish(out: &Path, mut manifest: Manifest, offers: &[Offer]) -> Result<Manifest> {
     fs_err::create_dir_all(out)?;
     let lock = fs_err::File::open(out)?;
     lock.file().lock()?;
 
     let earlier = Manifest::read(out)?;
-    let mut present = Vec::new();
-    for artifact in earlier.iter().flat_map(|manifest| &manifest.artifacts) {
-        if is_intact(out, artifact)? {
-            present.push(artifact);
+    let listed = || earlier.iter().flat_map(|manifest| &manifest.artifacts);
+    let mut present = BTreeSet::new();
+    for file in listed().flat_map(Artifact::files) {
+        if is_intact(out, &file)? {
+            present.insert(file);
         }
     }
-    let (superseded, kept): (Vec<&Artifact>, Vec<&Artifact>) =
-        present.iter().partition(|old| offers.iter().any(|new| supersedes(&new.artifact, old)));
-    let offered = offers.iter().map(|offer| &offer.artifact);
-    let mut artifacts: Vec<Artifact> = kept.into_iter().chain(offered).cloned().collect();
-    artifacts.sort_by(|a, b| a.path.cmp(&b.path));
-    check_names(&artifacts)?;
-    let manifest = Manifest {
-        format: Manifest::FORMAT,
-        stack: stack.into(),
-        built_on: built_on.clone(),
-        artifacts,
+    let stays = |old: &&Artifact| {
+        present.contains(&old.file()) && !offers.iter().any(|new| supersedes(&new.artifact, old))
     };
+    let kept = listed().filter(stays).map(|old| Artifact {
+        sbom: old.sbom.clone().filter(|sbom| present.contains(sbom)),
+        ..old.clone()
+    });
+    manifest.artifacts = kept.chain(offers.iter().map(|offer| offer.artifact.clone())).collect();
+    manifest.artifacts.sort_by(|a, b| a.path.cmp(&b.path));
+    check_names(&manifest.artifacts)?;
+    keep_provenance(&mut manifest, earlier.as_ref());
 
     let incoming = out.join(INCOMING);
     tree::remove(&incoming)?;
     let mut moves = Vec::new();
-    for offer in &offers {
-        if !present.iter().any(|old| is_same_file(old, &offer.artifact)) {
-            let staged = incoming.join(moves.len().to_string());
-            stage(offer, &staged)?;
-            moves.push((staged, out.join(&offer.artifact.path)));
+    for offer in offers {
+        let cached = [&offer.file].into_iter().chain(&offer.sbom_file);
+        for (from, file) in cached.zip(offer.artifact.files()) {
+            if !present.contains(&file) {
+                let staged = incoming.join(moves.len().to_string());
+                stage(from, &file, &staged)?;
+                moves.push((staged, out.join(&file.path)));
+            }
         }
     }
 
     // In this order, an interrupted run can leave a listed file missing, which the next one
     // mends, but never a file of its own that is not listed.
-    for old in superseded {
-        if !manifest.artifacts.iter().any(|new| is_same_file(old, new)) {
-            withdraw(out, &old.path)?;
-        }
+    let wanted = manifest.artifacts.iter().flat_map(Artifact::files).collect();
+    for old in present.difference(&wanted) {
+        withdraw(out, &old.path)?;
     }
     if earlier.as_ref() != Some(&manifest) {
         let json = serde_json::to_string_pretty(&manifest).map_err(Error::failed)?;
@@ -84,19 +83,26 @@ fn supersedes(new: &Artifact, old: &Artifact) -> bool {
         && (new.format == old.format || new.build != old.build || new.version != old.version)
 }
 
-fn is_same_file(a: &Artifact, b: &Artifact) -> bool {
-    a.path == b.path && a.sha256 == b.sha256
+/// Adds the records of earlier builds whose packages are still there.
+fn keep_provenance(manifest: &mut Manifest, earlier: Option<&Manifest>) {
+    for old in earlier.iter().flat_map(|earlier| &earlier.components) {
+        let is_needed = manifest.artifacts.iter().any(|artifact| artifact.component == old.name);
+        if is_needed && !manifest.components.iter().any(|new| new.name == old.name) {
+            manifest.components.push(old.clone());
+        }
+    }
+    manifest.components.sort_by(|a, b| a.name.cmp(&b.name));
 }
 
 /// Whether a listed file is still what rocsmith wrote. It is read only if it was touched since.
-fn is_intact(out: &Path, artifact: &Artifact) -> Result<bool> {
-    let path = out.join(&artifact.path);
+pub(crate) fn is_intact(out: &Path, file: &ListedFile) -> Result<bool> {
+    let path = out.join(&file.path);
     let metadata = match path.symlink_metadata() {
-        Ok(metadata) if metadata.is_file() && metadata.len() == artifact.size => metadata,
+        Ok(metadata) if metadata.is_file() && metadata.len() == file.size => metadata,
         _ => return Ok(false),
     };
     let listed_at = fs_err::metadata(out.join(Manifest::FILE))?.modified()?;
-    Ok(metadata.modified()? < listed_at || sha256_file(&path)? == artifact.sha256)
+    Ok(metadata.modified()? < listed_at || sha256_file(&path)? == file.sha256)
 }
 
 fn check_names(artifacts: &[Artifact]) -> Result<()> {
@@ -115,15 +121,15 @@ fn check_names(artifacts: &[Artifact]) -> Result<()> {
 }
 
 /// A copy and not a link, so that signing a package in place cannot change the cache.
-fn stage(offer: &Offer, staged: &Path) -> Result<()> {
+fn stage(from: &Path, file: &ListedFile, staged: &Path) -> Result<()> {
     fs_err::create_dir_all(staged.parent().unwrap_or(staged))?;
-    let metadata = fs_err::metadata(&offer.file)?;
-    if metadata.len() != offer.artifact.size {
-        let message = format!("the cache is damaged: {} has changed", offer.file.display());
+    let metadata = fs_err::metadata(from)?;
+    if metadata.len() != file.size {
+        let message = format!("the cache is damaged: {} has changed", from.display());
         return Err(Error::failed(message).help("run `cache clear`"));
     }
-    tree::copy_entry(&offer.file, staged, &metadata)?;
-    tree::set_mode(staged, 0o644)
+    tree::copy_entry(from, staged, &metadata)?;
+    tree::set_mode(staged, if tree::is_executable(&metadata) { 0o755 } else { 0o644 })
 }
 
 /// Removes a file, and the folders that this leaves empty.

@@ -1,4 +1,4 @@
-//! Reproducible `.tar.gz` files: the `tar` format, and sources for ebuilds.
+//! Reproducible `.tar.gz` files: the `tar` format, and sources for source packages.
 
 use std::io::{BufWriter, Write};
 use std::path::Path;
@@ -17,10 +17,11 @@ use crate::model::{Entry, Files};
 /// Writes all of a component's files as one archive, to be unpacked at `/`.
 pub(crate) fn write(job: &Job, bench: &Bench, out: &Path) -> Result<Vec<Output>> {
     let (model, component) = (job.model, job.component());
-    let name = model.name();
-    let mut files: Files = model.packages.iter().flat_map(|part| part.files.clone()).collect();
+    let (name, prefix) = (model.with_release(model.name()), model.layout.prefix());
+    let mut files: Files =
+        model.files().map(|(path, entry)| (path.clone(), entry.clone())).collect();
     files.extend(model.licenses.iter().map(|(license, path)| {
-        (format!("usr/share/licenses/{name}/{license}"), Entry::copy_of(path))
+        (format!("{}/share/licenses/{name}/{license}", &prefix[1..]), Entry::copy_of(path))
     }));
     bench.lay_out("root", &files, 0o755)?;
     let stripped = gpu_code::check_tree(job.built, &bench.outside("root"))?;

@@ -16,6 +16,10 @@ pub struct Build {
     pub packages: Vec<Located<String>>,
     /// Run after the build system, in the source's root, without a shell.
     pub commands: Vec<Vec<Template>>,
+    /// Whether host code gets the distro's hardening flags.
+    pub hardening: bool,
+    /// Whether host code gets debug information, which becomes packages of its own.
+    pub debug_info: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -74,20 +78,24 @@ enum RawSystem {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct RawBuild {
     system: RawSystem,
     #[serde(default)]
     packages: Vec<Spanned<String>>,
     #[serde(default)]
     commands: Vec<Spanned<Vec<Spanned<String>>>>,
-    options: Option<Spanned<BTreeMap<Spanned<String>, Spanned<Value>>>>,
+    hardening: Option<bool>,
+    debug_info: Option<bool>,
+    options: Option<Spanned<RawOptions>>,
     compiler: Option<Spanned<HipDriver>>,
     precompile: Option<Spanned<Vec<Spanned<String>>>>,
     #[serde(rename = "crate")]
     crate_name: Option<Spanned<String>>,
     features: Option<Spanned<Vec<String>>>,
 }
+
+pub(crate) type RawOptions = BTreeMap<Spanned<String>, Spanned<Value>>;
 
 /// rocsmith sets these itself: a recipe that did would break what the packages declare.
 const RESERVED_OPTIONS: [(&str, &str); 5] = [
@@ -105,11 +113,8 @@ impl RawBuild {
             RawSystem::Cmake => {
                 let headers = self.precompile.map(Spanned::into_inner).unwrap_or_default();
                 let options = self.options.map(Spanned::into_inner).unwrap_or_default();
-                let option = |(name, value)| {
-                    Ok((document.convert(name, option_name)?, option_value(document, value)?))
-                };
                 BuildSystem::Cmake(CmakeBuild {
-                    options: options.iter().map(option).collect::<Result<_>>()?,
+                    options: read_options(document, &options)?,
                     precompile: headers
                         .iter()
                         .map(|name| document.convert(name, header_name))
@@ -122,20 +127,13 @@ impl RawBuild {
                 features: self.features.map(Spanned::into_inner).unwrap_or_default(),
             }),
         };
-        let command = |words: &Spanned<Vec<Spanned<String>>>| {
-            if words.get_ref().is_empty() {
-                return Err(document
-                    .error(words, "this command is empty")
-                    .help("start it with a program"));
-            }
-            let word =
-                |word| document.convert(word, |text| Template::parse(text, Placeholder::BUILDING));
-            words.get_ref().iter().map(word).collect()
-        };
+        let command = |words| document.command(words, Placeholder::BUILDING);
         Ok(Build {
             system,
             packages: document.debian_packages(&self.packages)?,
             commands: self.commands.iter().map(command).collect::<Result<_>>()?,
+            hardening: self.hardening.unwrap_or(true),
+            debug_info: self.debug_info.unwrap_or(true),
         })
     }
 
@@ -162,6 +160,15 @@ impl RawBuild {
         }
         Ok(())
     }
+}
+
+pub(crate) fn read_options(
+    document: &Document,
+    raw: &RawOptions,
+) -> Result<BTreeMap<String, String>> {
+    let option =
+        |(name, value)| Ok((document.convert(name, option_name)?, option_value(document, value)?));
+    raw.iter().map(option).collect()
 }
 
 fn header_name(name: &str) -> Result<String> {

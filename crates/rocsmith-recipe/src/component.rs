@@ -8,12 +8,14 @@ use serde::Deserialize;
 use toml::{Spanned, Value};
 
 use crate::build::RawBuild;
+use crate::claims::RawClaims;
+use crate::distro::RawOverrides;
 use crate::document::{Document, inner_path};
 use crate::install::RawInstall;
+use crate::smoke_test::RawSmokeTest;
 use crate::source::RawSource;
-use crate::{
-    Build, BuildSystem, InstallRule, Located, Patch, Source, Version, install, series, source,
-};
+use crate::{Build, BuildSystem, Claim, Distro, InstallRule, LintReasons, Located, Overrides};
+use crate::{Patch, SmokeTest, Source, Version, claims, install, series, source};
 
 #[derive(Debug, Clone)]
 pub struct Component {
@@ -30,6 +32,8 @@ pub struct Component {
     pub license: String,
     /// Relative to the source's root. Empty: those that are there under the usual names.
     pub license_files: Vec<Located<PathBuf>>,
+    /// Years and holders, one to a line. Empty: those that the licence files name.
+    pub copyright: Vec<String>,
     pub depends: Vec<Located<Dependency>>,
     /// The GPUs that it can be built for. `None`: any.
     pub supported_gpus: Option<Located<TargetList>>,
@@ -40,6 +44,11 @@ pub struct Component {
     pub patches: Vec<Located<Patch>>,
     pub build: Build,
     pub install: Vec<Located<InstallRule>>,
+    pub claims: Vec<Located<Claim>>,
+    pub test: Option<SmokeTest>,
+    pub lint: LintReasons,
+    /// In the order of [`Distro`].
+    overrides: [Overrides; 3],
 }
 
 /// Another component of the stack: `rocprim`, or `rocprim >= 6.4`.
@@ -69,6 +78,8 @@ struct RawComponent {
     #[serde(default)]
     license_files: Vec<Spanned<String>>,
     #[serde(default)]
+    copyright: Vec<Spanned<String>>,
+    #[serde(default)]
     depends: Vec<Spanned<String>>,
     gpus: Option<Spanned<Value>>,
     #[serde(default)]
@@ -77,6 +88,17 @@ struct RawComponent {
     build: Spanned<RawBuild>,
     #[serde(default)]
     install: RawInstall,
+    #[serde(default)]
+    files: RawClaims,
+    test: Option<RawSmokeTest>,
+    #[serde(default)]
+    lint: LintReasons,
+    #[serde(default)]
+    debian: RawOverrides,
+    #[serde(default)]
+    fedora: RawOverrides,
+    #[serde(default)]
+    gentoo: RawOverrides,
 }
 
 impl Component {
@@ -103,6 +125,8 @@ impl Component {
             homepage: raw.homepage.map(|url| document.line(&url, "homepage")).transpose()?,
             license: document.convert(&raw.license, parse_license)?,
             license_files: raw.license_files.iter().map(license_file).collect::<Result<_>>()?,
+            copyright: (raw.copyright.iter().map(|line| document.line(line, "copyright")))
+                .collect::<Result<_>>()?,
             depends: raw.depends.iter().map(dependency).collect::<Result<_>>()?,
             supported_gpus: raw.gpus.map(|gpus| supported_gpus(&document, &gpus)).transpose()?,
             gpu_code: raw.gpu_code,
@@ -111,6 +135,14 @@ impl Component {
             patches: series::read(&patches.join(&name))?,
             build: raw.build.into_inner().read(&document, &name)?,
             install: install::read(&document, &raw.install)?,
+            claims: claims::read(&document, &raw.files)?,
+            test: raw.test.map(|test| test.read(&document)).transpose()?,
+            lint: raw.lint,
+            overrides: [
+                raw.debian.read(&document, Distro::Debian)?,
+                raw.fedora.read(&document, Distro::Fedora)?,
+                raw.gentoo.read(&document, Distro::Gentoo)?,
+            ],
             name,
         };
         if matches!(component.build.system, BuildSystem::Cargo(_)) && component.install.is_empty() {
@@ -121,6 +153,10 @@ impl Component {
             .help("add an `[install]` table: `\"{bindir}/NAME\" = \"{artifacts}/NAME\"`"));
         }
         Ok(component)
+    }
+
+    pub fn overrides(&self, distro: Distro) -> &Overrides {
+        &self.overrides[distro as usize]
     }
 
     /// The GPUs that it must hold code for, once it has been built for `built_for`.

@@ -9,6 +9,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::{Spanned, Value};
 
+use crate::{Placeholder, Template};
+
 /// A value that remembers where it was written, for errors that are found later.
 #[derive(Debug, Clone)]
 pub struct Located<T> {
@@ -29,6 +31,10 @@ pub(crate) struct Document(SourceFile);
 impl Document {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         SourceFile::read(path).map(Document)
+    }
+
+    pub(crate) fn new(name: &str, text: &str) -> Self {
+        Document(SourceFile::new(name, text))
     }
 
     /// The folder that relative paths start from.
@@ -124,6 +130,19 @@ impl Document {
             })?);
         }
         Ok(self.locate(value, request))
+    }
+
+    /// A program and its arguments.
+    pub(crate) fn command(
+        &self,
+        words: &Spanned<Vec<Spanned<String>>>,
+        allowed: &[Placeholder],
+    ) -> Result<Vec<Template>> {
+        if words.get_ref().is_empty() {
+            return Err(self.error(words, "this command is empty").help("start it with a program"));
+        }
+        let word = |word| self.convert(word, |text| Template::parse(text, allowed));
+        words.get_ref().iter().map(word).collect()
     }
 
     pub(crate) fn debian_packages(

@@ -47,7 +47,7 @@ pub(crate) fn read(document: &Document, raw: &RawInstall) -> Result<Vec<Located<
     raw.iter().map(rule).collect()
 }
 
-fn destination(text: &str) -> Result<Template> {
+pub(crate) fn destination(text: &str) -> Result<Template> {
     let template = Template::parse(text, Placeholder::INSTALLED)?;
     let is_folder = template.leading().is_some_and(|leading| leading != Placeholder::Version);
     if !(is_folder || text.starts_with('/')) || climbs(text) || text.ends_with('/') {

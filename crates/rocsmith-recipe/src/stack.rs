@@ -11,7 +11,7 @@ use toml::{Spanned, Value};
 use crate::component::check_name;
 use crate::document::{Document, debian_name};
 use crate::graph::{self, Components};
-use crate::{Component, Located};
+use crate::{Component, DependencyNames, LintReasons, Located};
 
 const FORMAT: u32 = 1;
 const STACK_FILE: &str = "stack.toml";
@@ -25,6 +25,9 @@ pub struct Stack {
     pub maintainer: String,
     pub gpus: Option<Located<Request>>,
     pub environment: EnvironmentSettings,
+    pub dependency_names: DependencyNames,
+    /// For every component.
+    pub lint: LintReasons,
     patches: PathBuf,
     default_components: Option<Vec<String>>,
     components: Components,
@@ -50,6 +53,8 @@ struct RawStack {
     default_components: Option<Vec<Spanned<String>>>,
     #[serde(default)]
     environment: RawEnvironment,
+    #[serde(default)]
+    lint: LintReasons,
 }
 
 #[derive(Deserialize, Default)]
@@ -111,6 +116,8 @@ impl Stack {
                 mirror: raw.environment.mirror,
                 snapshot_mirror: raw.environment.snapshot_mirror,
             },
+            dependency_names: DependencyNames::load(&dir)?,
+            lint: raw.lint,
             default_components: default_components.transpose()?,
             patches,
             components,

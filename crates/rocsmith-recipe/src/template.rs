@@ -96,6 +96,10 @@ impl Template {
         }
     }
 
+    pub fn names(&self, placeholder: Placeholder) -> bool {
+        self.0.contains(&Piece::Placeholder(placeholder))
+    }
+
     pub fn expand(&self, value: impl Fn(Placeholder) -> String) -> String {
         self.render(str::to_string, value)
     }

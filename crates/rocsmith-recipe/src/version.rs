@@ -27,18 +27,20 @@ impl Stage {
     }
 }
 
-/// Numbers separated by dots, and perhaps a pre-release: `6.4.3`, `1.0.0-rc1`.
+/// Numbers separated by dots, then perhaps a pre-release, then perhaps a snapshot that comes after
+/// it: `6.4.3`, `1.0.0-rc1`, `6.4.3+git20260101`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Version {
     text: String,
     numbers: Vec<u64>,
     pre_release: Option<(Stage, Option<u64>)>,
+    snapshot: Option<u64>,
 }
 
 impl Version {
-    /// The dotted numbers as they were written, without the pre-release.
+    /// The dotted numbers as they were written, without what follows them.
     pub fn release(&self) -> &str {
-        self.text.split('-').next().unwrap_or_default()
+        self.text.split(['-', '+']).next().unwrap_or_default()
     }
 
     pub fn numbers(&self) -> &[u64] {
@@ -47,6 +49,17 @@ impl Version {
 
     pub fn pre_release(&self) -> Option<(Stage, Option<u64>)> {
         self.pre_release
+    }
+
+    /// A date or a count of commits.
+    pub fn snapshot(&self) -> Option<u64> {
+        self.snapshot
+    }
+
+    /// Sorts as the versions do. Two spellings of one version, such as `1.01` and `1.1`, are equal.
+    pub fn order(&self) -> impl Ord + fmt::Debug + use<> {
+        let pre_release = self.pre_release.map(|(stage, count)| (stage, count.unwrap_or(0)));
+        (self.numbers.clone(), pre_release.is_none(), pre_release, self.snapshot)
     }
 
     /// A pre-release counts as its release, so that a stack's release candidates fit together.
@@ -66,14 +79,19 @@ impl FromStr for Version {
                 "`{text}` is not a version that every package format can hold"
             ))
             .help(
-                "write numbers and dots, then perhaps -alphaN, -betaN, -preN or -rcN: `1.2.0-rc1`",
+                "write numbers and dots, then perhaps -alphaN, -betaN, -preN or -rcN, then perhaps \
+                 +gitN: `1.2.0-rc1`, `1.2.0+git20260101`",
             )
         };
         let number = |digits: &str| {
             let plain = digits.bytes().all(|byte| byte.is_ascii_digit());
             digits.parse::<u64>().ok().filter(|_| plain).ok_or_else(invalid)
         };
-        let (release, suffix) = text.split_once('-').map_or((text, None), |(a, b)| (a, Some(b)));
+        fn split(text: &str, at: char) -> (&str, Option<&str>) {
+            text.split_once(at).map_or((text, None), |(start, end)| (start, Some(end)))
+        }
+        let (start, snapshot) = split(text, '+');
+        let (release, suffix) = split(start, '-');
         let pre_release = suffix.map(|suffix| {
             let mut stages = Stage::ALL.into_iter();
             let found = stages.find_map(|stage| Some((stage, suffix.strip_prefix(stage.name())?)));
@@ -88,6 +106,9 @@ impl FromStr for Version {
             text: text.into(),
             numbers: release.split('.').map(number).collect::<Result<_>>()?,
             pre_release: pre_release.transpose()?,
+            snapshot: snapshot
+                .map(|it| number(it.strip_prefix("git").unwrap_or(it)))
+                .transpose()?,
         })
     }
 }

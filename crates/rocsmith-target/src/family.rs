@@ -45,6 +45,12 @@ pub(crate) fn members(word: &str) -> Option<Vec<&'static str>> {
     (!members.is_empty()).then_some(members)
 }
 
+/// Such as `gfx110X`. A processor that has no relatives stands for itself.
+pub(crate) fn stem_of(processor: &'static str) -> &'static str {
+    let has_it = |(.., members): &&(&str, &str, &str)| members.split(' ').any(|it| it == processor);
+    FAMILIES.iter().find(has_it).map_or(processor, |(stem, ..)| stem)
+}
+
 /// Whether `word` was meant as a family.
 pub(crate) fn resembles_family(word: &str) -> bool {
     let stem = word.split(['-', '_']).next().unwrap_or_default();

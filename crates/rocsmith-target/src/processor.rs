@@ -107,6 +107,11 @@ impl Processor {
         PROCESSORS.iter().find(|processor| processor.mach == mach && mach != 0)
     }
 
+    /// The name of its family, such as `gfx110X`, or else its own.
+    pub fn family(&self) -> &'static str {
+        crate::family::stem_of(self.name)
+    }
+
     pub fn has_xnack(&self) -> bool {
         self.features != Neither
     }

@@ -3,6 +3,7 @@
 
 mod compiler;
 mod device;
+mod distro_flags;
 mod failure;
 mod process;
 mod sandbox;
@@ -10,6 +11,7 @@ mod step;
 
 pub use compiler::{Compiler, parse_hip_version};
 pub use device::local_gpus;
+pub use distro_flags::{DEVICE_RESETS, Hardening, host_only};
 pub use process::{Process, find_program};
 pub use sandbox::{Access, Sandbox};
 pub use step::Step;

@@ -37,21 +37,39 @@ impl Access {
 pub struct Sandbox {
     root: Option<(PathBuf, Access)>,
     mounts: Vec<(Access, PathBuf, PathBuf)>,
+    has_network: bool,
+    /// The user and group that commands take themselves for.
+    id: u32,
 }
 
 impl Sandbox {
     /// Commands run as they are, with whatever the machine has installed.
     pub fn host() -> Self {
-        Sandbox { root: None, mounts: Vec::new() }
+        Sandbox { root: None, mounts: Vec::new(), has_network: false, id: 0 }
     }
 
     /// `root` needs the empty folders `dev`, `proc`, `tmp` and `build`.
     pub fn in_root(root: impl Into<PathBuf>, access: Access) -> Self {
-        Sandbox { root: Some((root.into(), access)), mounts: Vec::new() }
+        Sandbox { root: Some((root.into(), access)), ..Sandbox::host() }
     }
 
     pub fn root(&self) -> Option<&Path> {
         self.root.as_ref().map(|(root, _)| root.as_path())
+    }
+
+    /// For a program that would change to another user if it were root. There is no other.
+    pub fn run_as_nobody(&mut self) {
+        self.id = 65534;
+    }
+
+    /// For fetching tools, and never for a build.
+    pub fn allow_network(&mut self) {
+        self.has_network = true;
+        for file in ["/etc/hosts", "/etc/resolv.conf"].map(Path::new) {
+            if let Ok(real) = file.canonicalize() {
+                self.mounts.push((Access::ReadOnly, real, file.into()));
+            }
+        }
     }
 
     /// Makes the absolute path `outside` visible, and returns its path as commands see it:
@@ -116,8 +134,10 @@ impl Sandbox {
             inner.env.entry(name.into()).or_insert_with(|| value.into());
         }
         let Some((root, access)) = &self.root else { return inner };
+        let id = &self.id.to_string();
         let mut bwrap = Process::new("bwrap")
-            .args(["--unshare-all", "--unshare-user", "--uid", "0", "--gid", "0"])
+            .args(["--unshare-all", "--unshare-user", "--uid", id, "--gid", id])
+            .args(self.has_network.then_some("--share-net"))
             // Without this, a real root user could mount the root writable again.
             .args(["--cap-drop", "ALL"])
             .args(["--hostname", "rocsmith", "--die-with-parent"]);

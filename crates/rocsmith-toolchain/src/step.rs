@@ -76,11 +76,17 @@ impl Step<'_> {
 
     /// Runs a command and returns its standard output. Only standard error is logged.
     pub fn read(&self, process: &Process) -> Result<String> {
+        self.read_accepting(process, &[])
+    }
+
+    /// Like [`Self::read`], for a command that may also end with one of `codes`.
+    pub fn read_accepting(&self, process: &Process, codes: &[i32]) -> Result<String> {
         self.announce(process)?;
         let expression = process.expression().stdin_null().stdout_capture().stderr_capture();
         let output = expression.run().map_err(|cause| process.start_error(&cause))?;
         (&self.log).write_all(&output.stderr)?;
-        if output.status.success() {
+        if output.status.success() || output.status.code().is_some_and(|code| codes.contains(&code))
+        {
             return Ok(String::from_utf8_lossy(&output.stdout).into());
         }
         (&self.log).write_all(&output.stdout)?;

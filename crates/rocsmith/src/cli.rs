@@ -73,13 +73,21 @@ pub enum Verb {
     Dist {
         #[command(flatten)]
         selection: Selection,
-        /// deb, rpm, ebuild or tar [default: deb,rpm,ebuild]
+        /// deb, rpm, ebuild or tar; dsc or srpm for source packages [default: deb,rpm,ebuild]
         #[arg(long, value_name = "LIST", value_delimiter = ',')]
         format: Vec<String>,
         /// The system that the packages are for. This release knows only linux
         #[arg(long, default_value = "linux", value_parser = ["linux"])]
         platform: String,
+        #[command(flatten)]
+        args: DistArgs,
     },
+    /// Turn the packages in OUT into signed repositories for apt, dnf and Portage
+    #[command(after_help = "Example: rocsmith repo /srv/rocm --key packagers@example.org")]
+    Repo(RepoArgs),
+    /// Run lintian, rpmlint and pkgcheck on the packages in OUT
+    #[command(after_help = "Example: rocsmith lint --strict --gentoo-tree ~/gentoo")]
+    Lint(LintArgs),
     /// Build components, and leave each one's files in OUT/stage/NAME
     #[command(after_help = "Example: rocsmith build rocrand --gpu gfx110X")]
     Build(Selection),
@@ -131,13 +139,77 @@ pub struct Selection {
 }
 
 #[derive(Args)]
+pub struct DistArgs {
+    /// Write each distro's source package in place of its binary ones
+    #[arg(long)]
+    pub source: bool,
+    /// Refresh this packaging folder from the recipe, and keep its hand edits. Implies --source
+    #[arg(long, value_name = "DIR", conflicts_with = "check_reproducible")]
+    pub update: Option<PathBuf>,
+    /// With --update, change nothing, and fail if the folder is out of date
+    #[arg(long, requires = "update")]
+    pub check: bool,
+    /// Give each GPU's data files a package of their own, or each family's
+    #[arg(long, value_name = "BY", num_args = 0..=1, require_equals = true, default_missing_value = "gpu")]
+    pub split_gpu: Option<SplitBy>,
+    /// Where binary packages install: /usr, or /opt/rocm-VERSION
+    #[arg(long, value_name = "DIR", default_value = "/usr")]
+    pub prefix: String,
+    /// Build twice from nothing, in different folders, and fail unless the packages are the same
+    #[arg(long)]
+    pub check_reproducible: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum SplitBy {
+    #[value(alias = "target")]
+    Gpu,
+    Family,
+}
+
+#[derive(Args)]
+pub struct RepoArgs {
+    /// The repositories' folder. What it holds from earlier runs stays [default: OUT/repo]
+    #[arg(value_name = "DIR")]
+    pub folder: Option<PathBuf>,
+    /// The GnuPG key to sign with [default: your only secret key]
+    #[arg(long, value_name = "ID")]
+    pub key: Option<String>,
+    /// Sign nothing
+    #[arg(long, conflicts_with = "key")]
+    pub unsigned: bool,
+    /// Where users will find the folder, for the apt and dnf settings written into it
+    #[arg(long, value_name = "URL")]
+    pub url: Option<String>,
+    /// Overwrite a package that is there with the same version and other contents
+    #[arg(long)]
+    pub replace: bool,
+}
+
+#[derive(Args)]
+pub struct LintArgs {
+    /// Run only these
+    #[arg(value_name = "LINTER", value_parser = ["lintian", "rpmlint", "pkgcheck"])]
+    pub linters: Vec<String>,
+    /// Fail also for a warning that has no reason, and for a linter that could not run
+    #[arg(long)]
+    pub strict: bool,
+    /// Gentoo's repository, which pkgcheck needs [default: /var/db/repos/gentoo]
+    #[arg(long, value_name = "DIR", env = "ROCSMITH_GENTOO_TREE")]
+    pub gentoo_tree: Option<PathBuf>,
+}
+
+#[derive(Args)]
 pub struct ShellArgs {
-    /// Add this component's Debian packages, or this package of the lock
+    /// Add this component's Debian packages, this package of the lock, or this packaging tool
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub with: Vec<String>,
     /// Enter a throwaway copy with this .deb, or this folder of them, installed
     #[arg(long, value_name = "PATH")]
     pub install: Vec<PathBuf>,
+    /// Enter a throwaway copy that can be changed, as by apt or dnf
+    #[arg(long)]
+    pub writable: bool,
     /// [default: bash]
     #[arg(last = true)]
     pub command: Vec<OsString>,

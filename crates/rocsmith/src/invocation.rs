@@ -90,12 +90,25 @@ impl Invocation<'_> {
         store: &'e Store,
         logs: &'e Path,
     ) -> Result<Environment<'e>> {
+        self.environment_with(stack, store, logs, &[])
+    }
+
+    /// `tools` are pinned too, if they are not yet.
+    pub(crate) fn environment_with<'e>(
+        &'e self,
+        stack: &'e Stack,
+        store: &'e Store,
+        logs: &'e Path,
+        tools: &'e [&'e str],
+    ) -> Result<Environment<'e>> {
         self.require(&self.environment_needs())?;
         Environment::open(Settings {
             kind: if self.options.env == Env::Host { Kind::Host } else { Kind::Locked },
             locked: self.options.locked,
             stack,
             tools: rocsmith_package::TOOLS,
+            occasional_tools: crate::tools::occasional(),
+            needed_now: tools,
             store,
             logs,
             reporter: self.console,
@@ -106,6 +119,12 @@ impl Invocation<'_> {
 /// Where verbs that have no results keep their logs.
 pub(crate) fn spare_logs(store: &Store) -> PathBuf {
     store.path(Area::Work, "logs")
+}
+
+/// For what records when it was done, unlike a package.
+pub(crate) fn now() -> Result<u64> {
+    let clock = || std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+    Ok(source_date_epoch()?.unwrap_or_else(clock))
 }
 
 pub(crate) fn source_date_epoch() -> Result<Option<u64>> {

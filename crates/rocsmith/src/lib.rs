@@ -7,6 +7,7 @@ mod gpus;
 mod invocation;
 mod size;
 mod timeline;
+mod tools;
 mod verbs;
 
 use std::process::ExitCode;

@@ -9,6 +9,7 @@ mod patch;
 mod snapshot;
 mod sync;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result, SourceFile};
@@ -113,36 +114,41 @@ pub struct Unpatched {
     pub folder: PathBuf,
     /// The archive that the folder came from, and the name of its top folder.
     pub archive: Option<(PathBuf, Option<String>)>,
-    pub crate_files: Vec<PathBuf>,
+}
+
+/// The crates of a cargo component.
+pub struct Vendored {
+    /// Holds them unpacked in `vendor`, the settings for using them in `.cargo/config.toml`, and
+    /// the `.crate` files in `archives`.
+    pub folder: PathBuf,
+    /// `NAME-VERSION` of those that are compiled on Linux.
+    pub used: BTreeSet<String>,
 }
 
 impl Builder<'_> {
     pub fn unpatched_source(&self, task: &Task<'_>) -> Result<Unpatched> {
         const TOP_FOLDER: &str = "top-folder";
-        let mut inputs = Inputs::default();
-        task.source.add_to(&mut inputs, Scope::Result);
-        let entry =
-            self.store.find_or_make(Area::Sources, format!("tree-{}", inputs.key()), |entry| {
-                let top_folder = write_original(self, task, &entry.join("source"))?;
-                top_folder
-                    .iter()
-                    .try_for_each(|name| Ok(fs_err::write(entry.join(TOP_FOLDER), name)?))
-            })?;
-        let mut unpatched =
-            Unpatched { folder: entry.join("source"), archive: None, crate_files: Vec::new() };
+        let name = format!("tree-{}", task.source_key());
+        let entry = self.store.find_or_make(Area::Sources, name, |entry| {
+            let top_folder = write_original(self, task, &entry.join("source"))?;
+            top_folder.iter().try_for_each(|name| Ok(fs_err::write(entry.join(TOP_FOLDER), name)?))
+        })?;
+        let mut unpatched = Unpatched { folder: entry.join("source"), archive: None };
         if let Original::Archive { sha256 } = &task.source {
             let top_folder = std::fs::read_to_string(entry.join(TOP_FOLDER)).ok();
             unpatched.archive = Some((fetch::download(self, task.component, sha256)?, top_folder));
         }
-        if let BuildSystem::Cargo(_) = task.component.build.system {
-            let scratch = self.store.scratch()?;
-            let prepared = scratch.path().join("source");
-            prepare(self, task, &prepared)?;
-            let archives = vendor::fetch(self, task.component, &prepared)?.join(vendor::ARCHIVES);
-            unpatched.crate_files =
-                tree::list(&archives)?.into_keys().map(|name| archives.join(name)).collect();
-        }
         Ok(unpatched)
+    }
+
+    /// `None` unless it is a cargo component.
+    pub fn vendored_crates(&self, task: &Task<'_>) -> Result<Option<Vendored>> {
+        let BuildSystem::Cargo(recipe) = &task.component.build.system else { return Ok(None) };
+        let scratch = self.store.scratch()?;
+        let prepared = scratch.path().join("source");
+        prepare(self, task, &prepared)?;
+        let folder = vendor::fetch(self, task.component, &prepared)?;
+        Ok(Some(Vendored { used: vendor::used_on_linux(recipe, &prepared, &folder)?, folder }))
     }
 }
 

@@ -10,14 +10,20 @@ use rocsmith_toolchain::Process;
 use super::vendor;
 use crate::site::Site;
 
+/// Packaging strips the result, and keeps what it took off.
+const DEBUG_INFO: [&str; 2] =
+    ["--config=profile.release.debug=true", "--config=profile.release.strip=false"];
+
 pub(crate) fn build(site: &mut Site<'_>, recipe: &CargoBuild, crates: &Path) -> Result<()> {
     remove_earlier_artifacts(&site.objects.outside.join("release"))?;
     let config = site.mount_read_only("crates", crates).join(vendor::CONFIG);
+    let debug_info = site.task.component.build.debug_info;
     let cargo = Process::new("cargo")
         .args(["build", "--release", "--frozen", "--color=never"])
         .joined_arg("--package=", &recipe.crate_name)
         .args(recipe.features.iter().map(|feature| format!("--features={feature}")))
         .joined_arg("--config=", config)
+        .args(DEBUG_INFO.iter().filter(|_| debug_info))
         .joined_arg("--target-dir=", &site.objects.inside)
         .env("CARGO_HOME", site.objects.inside.join("cargo-home"));
     let lock = fs_err::read_to_string(site.source.outside.join("Cargo.lock"))?;

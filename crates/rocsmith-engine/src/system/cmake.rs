@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use rocsmith_diagnostic::{Error, Result};
+use rocsmith_diagnostic::Result;
 use rocsmith_recipe::{CmakeBuild, HipDriver, Layout};
-use rocsmith_store::{tree, write_atomically};
+use rocsmith_store::{Inputs, Key, tree, write_atomically};
 use rocsmith_toolchain::{Process, Step};
 
-use super::ninja;
+use super::{cmake_probes, flags, ninja};
+use crate::dependencies;
 use crate::site::Site;
 
 /// A recipe's own options come later on the command line, and so win.
@@ -30,47 +31,38 @@ pub const CMAKE_DEFAULTS: [&str; 9] = [
 pub const CMAKE_GPU_VARIABLES: [&str; 3] =
     ["GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES"];
 
-const CACHE: &str = "CMakeCache.txt";
-/// Beside the build folder: CMake's cache as first configured, and the key that it is good for.
-const KEPT_CACHE: &str = "configured.txt";
+/// Beside the build folder: the answers to CMake's probes, and the key that they are good for.
+const KEPT_ANSWERS: &str = "answers.txt";
 
 pub(crate) fn build(site: &Site<'_>, recipe: &CmakeBuild) -> Result<()> {
-    let [first, others @ ..] = Layout::ALL;
-    let read_cache = || {
-        Ok::<_, Error>(
-            String::from_utf8_lossy(&fs_err::read(site.objects.outside.join(CACHE))?).into_owned(),
-        )
-    };
-    let key_line = format!("# {}\n", site.configuration);
-    site.step("configure", |step| {
-        let kept = std::fs::read_to_string(site.work.join(KEPT_CACHE)).unwrap_or_default();
-        tree::remove(&site.work.join(KEPT_CACHE))?;
-        let is_reused = kept.strip_prefix(&key_line).is_some_and(|cache| {
-            // What a project derived from the GPU list must be derived again.
-            let stale = variables_where(cache, |_, value| {
-                value.contains("gfx") || value.contains("amdgcn")
-            });
-            let reconfigure = || step.run(&site.command(configure(site, recipe, first, &stale)));
-            keep_only_probes(site, cache).and_then(|()| reconfigure()).is_ok()
-        });
-        if !is_reused {
-            tree::empty(&site.objects.outside)?;
-            step.run(&site.command(configure(site, recipe, first, &[])))?;
+    let [first, others @ ..] = &site.task.layouts[..] else { return Ok(()) };
+    let objects = &site.objects.outside;
+    let answers = site.step("configure", |step| {
+        let (file, key_line) = (site.work.join(KEPT_ANSWERS), format!("# {}\n", probes_key(site)?));
+        let kept = std::fs::read_to_string(&file).unwrap_or_default();
+        tree::remove(&file)?;
+        let run = || step.run(&site.command(configure(site, recipe, *first, &[])));
+        let restored = kept
+            .strip_prefix(&key_line)
+            .filter(|answers| cmake_probes::restore(objects, answers).and_then(|()| run()).is_ok());
+        if restored.is_none() {
+            tree::empty(objects)?;
+            run()?;
         }
-        write_atomically(&site.work.join(KEPT_CACHE), key_line.clone() + &read_cache()?)
+        let answers = cmake_probes::answers(objects, restored.unwrap_or_default())?;
+        write_atomically(&file, key_line.clone() + &answers).map(|()| answers)
     })?;
     site.step("compile", |step| compile(site, step, &site.recorded_costs()))?;
     site.step("install", |step| {
-        install(site, step, first)?;
+        install(site, step, *first)?;
         // CMake writes the library folder into the config files that it installs, so each layout
         // is configured in turn. Only code that names that folder is compiled again.
-        for layout in others {
-            // Forgetting a compiler would make CMake start afresh.
-            let is_tool =
-                |name: &str| name.starts_with("CMAKE_") && !name.starts_with("CMAKE_INSTALL_");
-            let stale = variables_where(&read_cache()?, |name, value| {
-                value.contains(&first.libdir()) && !is_tool(name)
-            });
+        for &layout in others {
+            let stale = match layout.prefix() == first.prefix() {
+                true => naming_folder(&cmake_probes::read_cache(objects)?, &first.libdir()),
+                // Anything may have been derived from the prefix.
+                false => cmake_probes::restore(objects, &answers).map(|()| Vec::new())?,
+            };
             step.run(&site.command(configure(site, recipe, layout, &stale)))?;
             compile(site, step, &BTreeMap::new())?;
             install(site, step, layout)?;
@@ -79,20 +71,24 @@ pub(crate) fn build(site: &Site<'_>, recipe: &CmakeBuild) -> Result<()> {
     })
 }
 
-/// Leaves the build folder with the answers to CMake's probes, which no launcher can cache, and
-/// nothing that was built. The launcher brings back the objects that still hold. Ninja would keep
-/// stale ones: it sees neither a header that shadows another nor the files of a dropped GPU.
-fn keep_only_probes(site: &Site<'_>, cache: &str) -> Result<()> {
-    let (objects, own) = (&site.objects.outside, site.objects.outside.join("CMakeFiles"));
-    for entry in fs_err::read_dir(objects)?.chain(fs_err::read_dir(&own)?) {
-        let path = entry?.path();
-        let describes_compilers =
-            path.parent() == Some(&own) && path.join("CMakeSystem.cmake").exists();
-        if path != own && !describes_compilers {
-            tree::remove(&path)?;
-        }
+/// A probe may have included a header of a dependency.
+fn probes_key(site: &Site<'_>) -> Result<Key> {
+    let mut inputs = Inputs::default();
+    inputs.add("configuration", site.configuration);
+    let headers = site.work.join(dependencies::FOLDER).join("usr/include");
+    for (path, metadata) in tree::list(&headers).unwrap_or_default() {
+        inputs.add(path.to_string_lossy(), tree::describe(&headers.join(&path), &metadata)?);
     }
-    Ok(fs_err::write(objects.join(CACHE), cache)?)
+    Ok(inputs.key())
+}
+
+/// The variables whose value names `folder`, but not the tools: without one, CMake starts afresh.
+fn naming_folder(cache: &str, folder: &str) -> Vec<String> {
+    let is_tool = |name: &str| name.starts_with("CMAKE_") && !name.starts_with("CMAKE_INSTALL_");
+    let variables = cmake_probes::variables(cache);
+    let stale =
+        variables.filter(|variable| variable.value.contains(folder) && !is_tool(variable.name));
+    stale.map(|variable| variable.name.into()).collect()
 }
 
 fn configure(site: &Site<'_>, recipe: &CmakeBuild, layout: Layout, forget: &[String]) -> Process {
@@ -106,7 +102,7 @@ fn configure(site: &Site<'_>, recipe: &CmakeBuild, layout: Layout, forget: &[Str
         .joined_arg("-B", &site.objects.inside)
         .args(forget.iter().map(|name| format!("-U{name}")))
         .args(CMAKE_DEFAULTS)
-        .joined_arg("-DCMAKE_INSTALL_PREFIX=", Layout::PREFIX)
+        .joined_arg("-DCMAKE_INSTALL_PREFIX=", layout.prefix())
         .joined_arg("-DCMAKE_INSTALL_LIBDIR:PATH=", layout.libdir())
         .joined_arg("-DCMAKE_C_COMPILER=", site.compiler.c_driver())
         .joined_arg("-DCMAKE_CXX_COMPILER=", cxx)
@@ -117,7 +113,13 @@ fn configure(site: &Site<'_>, recipe: &CmakeBuild, layout: Layout, forget: &[Str
             format!("-DCMAKE_{language}_COMPILER_LAUNCHER={}", site.launcher.program.display())
         }))
         .args(CMAKE_GPU_VARIABLES.map(|name| format!("-D{name}={}", site.task.gpus.join(";"))))
+        // The dynamic linker does not search /opt.
+        .args(
+            matches!(layout, Layout::Opt(_))
+                .then(|| format!("-DCMAKE_INSTALL_RPATH=$ORIGIN/../lib;{}/lib", layout.prefix())),
+        )
         .args(recipe.options.iter().map(|(name, value)| format!("-D{name}={value}")))
+        .args(flags::definitions(site, recipe))
 }
 
 fn compile(site: &Site<'_>, step: &Step<'_>, costs: &BTreeMap<String, Duration>) -> Result<()> {
@@ -132,13 +134,4 @@ fn compile(site: &Site<'_>, step: &Step<'_>, costs: &BTreeMap<String, Duration>)
 fn install(site: &Site<'_>, step: &Step<'_>, layout: Layout) -> Result<()> {
     let install = Process::new("cmake").arg("--install").arg(&site.objects.inside);
     step.run(&site.command(install.env("DESTDIR", site.installed.inside.join(layout.name()))))
-}
-
-/// The names of the variables in CMake's cache that `is_wanted` picks by name and value.
-fn variables_where(cache: &str, is_wanted: impl Fn(&str, &str) -> bool) -> Vec<String> {
-    let name = |line: &str| {
-        let (name, value) = line.split_once('=').filter(|_| !line.starts_with(['#', '/']))?;
-        name.split(':').next().filter(|name| is_wanted(name, value)).map(String::from)
-    };
-    cache.lines().filter_map(name).collect()
 }

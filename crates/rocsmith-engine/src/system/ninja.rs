@@ -22,6 +22,7 @@ pub(super) fn run(
     costs: &BTreeMap<String, Duration>,
 ) -> Result<()> {
     let mut ninja = Process::new("ninja").arg("-C").arg(&site.objects.inside);
+    site.launcher.service.set_build_folder(&site.objects.inside);
     let manifest = fs_err::read(site.objects.outside.join("build.ninja"))?;
     if let Some(ordered) = longest_first(&String::from_utf8_lossy(&manifest), costs) {
         fs_err::write(site.objects.outside.join(ORDERED_MANIFEST), ordered)?;

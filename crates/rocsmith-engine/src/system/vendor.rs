@@ -1,10 +1,11 @@
 //! Fetches a cargo source's crates before its build, which has no network.
 //! The host's cargo does it, so the user's registry settings and earlier downloads apply.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
-use rocsmith_recipe::Component;
+use rocsmith_recipe::{CargoBuild, Component};
 use rocsmith_store::{Area, Inputs, hash_file, sha256_file, tree};
 use rocsmith_toolchain::Process;
 
@@ -14,7 +15,7 @@ use crate::source::{CargoLock, read_toml};
 /// Points cargo at the vendored crates.
 pub(crate) const CONFIG: &str = ".cargo/config.toml";
 /// The `.crate` files themselves, for source packages.
-pub(crate) const ARCHIVES: &str = "archives";
+const ARCHIVES: &str = "archives";
 
 /// The cache entry with the crates that `source` needs. Leaves `source` with a lock that fits them.
 pub(crate) fn fetch(
@@ -69,6 +70,30 @@ pub(crate) fn fetch(
     tree::remove(&lock)?;
     fs_err::copy(entry.join("Cargo.lock"), lock)?;
     Ok(entry)
+}
+
+/// `NAME-VERSION` of each crate that `recipe` compiles on some CPU that ROCm runs on.
+pub(crate) fn used_on_linux(
+    recipe: &CargoBuild,
+    source: &Path,
+    crates: &Path,
+) -> Result<BTreeSet<String>> {
+    let tree = Process::new("cargo")
+        .args(["tree", "--frozen", "--edges=normal,build", "--prefix=none", "--color=never"])
+        .args(
+            ["x86_64", "aarch64", "powerpc64le"]
+                .map(|cpu| format!("--target={cpu}-unknown-linux-gnu")),
+        )
+        .joined_arg("--package=", &recipe.crate_name)
+        .args(recipe.features.iter().map(|feature| format!("--features={feature}")))
+        .joined_arg("--manifest-path=", source.join("Cargo.toml"))
+        .joined_arg("--config=", crates.join(CONFIG))
+        .dir(crates);
+    let name = |line: &str| {
+        let (name, rest) = line.split_once(" v")?;
+        Some(format!("{name}-{}", rest.split(' ').next()?))
+    };
+    Ok(tree.read()?.lines().filter_map(name).collect())
 }
 
 fn keep_archives(lock: &CargoLock, to: &Path) -> Result<()> {

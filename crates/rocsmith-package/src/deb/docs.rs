@@ -1,49 +1,71 @@
-//! The copyright file and changelog that every Debian package carries.
+//! The paperwork of a binary package: copyright, changelog and lintian overrides.
 
-use std::io::Write;
+use std::collections::BTreeSet;
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use rocsmith_diagnostic::Result;
+use rocsmith_recipe::Linter;
 
-use super::names;
+use super::{copyright, names};
 use crate::date::Date;
+use crate::gzip::gzip;
 use crate::job::Job;
-use crate::model::{Entry, Files};
+use crate::lint;
+use crate::model::{Entry, Files, Kind, Package, Part, folder_of};
 
-pub(super) fn files(job: &Job, package: &str) -> Result<Files> {
-    let mut compressed = GzEncoder::new(Vec::new(), Compression::best());
-    compressed.write_all(changelog(job).as_bytes())?;
-    Ok(Files::from([
-        (format!("usr/share/doc/{package}/changelog.Debian.gz"), Entry::made(compressed.finish()?)),
-        (format!("usr/share/doc/{package}/copyright"), Entry::made(copyright(job)?)),
-    ]))
+/// What lintian says of a bare code object, which it takes for a program of the wrong CPU.
+const DEVICE_CODE_TAGS: [&str; 3] = [
+    "binary-from-other-architecture",
+    "shared-library-lacks-prerequisites",
+    "unstripped-binary-or-object",
+];
+
+/// The package's own files, and its paperwork.
+pub(super) fn contents(job: &Job, package: &Package) -> Result<Files> {
+    let name = names::package(job.model, package);
+    let mut files = package.files.clone();
+    let folder = format!("usr/share/doc/{name}");
+    if let Part::Symbols(_) = package.part {
+        let owner = job.model.siblings_needed_by(package).map(|it| names::package(job.model, it));
+        files.extend(owner.map(|owner| (folder.clone(), Entry::Link(owner))));
+        return Ok(files);
+    }
+    files.insert(
+        format!("{folder}/changelog.Debian.gz"),
+        Entry::made(gzip(changelog(job).as_bytes())?),
+    );
+    files.insert(format!("{folder}/copyright"), Entry::made(copyright::render(job)?));
+    let overrides = lintian_overrides(job, package);
+    files.extend(
+        overrides.map(|it| (format!("usr/share/lintian/overrides/{name}"), Entry::made(it))),
+    );
+    Ok(files)
 }
 
-fn changelog(job: &Job) -> String {
+pub(super) fn changelog(job: &Job) -> String {
     let component = job.component();
-    let Date { year, month, day, weekday, time } = Date::from_epoch(job.epoch);
+    let (source, version) = (names::source(job.model), names::full_version(component));
     let lines = [
-        format!(
-            "{} ({}) unstable; urgency=medium",
-            names::source(job.model),
-            names::full_version(component)
-        ),
+        format!("{source} ({version}) unstable; urgency=medium"),
         format!("  * Package {} {}.", component.name, component.version),
-        format!(" -- {}  {weekday}, {day:02} {month} {year} {time} +0000", job.maintainer),
+        format!(" -- {}  {}", job.maintainer(), Date::from_epoch(job.epoch).rfc_2822()),
     ];
     lines.join("\n\n") + "\n"
 }
 
-fn copyright(job: &Job) -> Result<String> {
-    let component = job.component();
-    let mut text = format!("{} is distributed under: {}\n", component.name, component.license);
-    if let Some(homepage) = &component.homepage {
-        text += &format!("It comes from {homepage}\n");
+pub(super) fn lintian_overrides(job: &Job, package: &Package) -> Option<String> {
+    let code = package.regular_files().filter(|(_, file)| file.kind == Kind::DeviceCode);
+    let pattern = |(path, _): (&str, _)| {
+        let anywhere = folder_of(path).replacen(&job.model.libdir, "usr/lib/*", 1);
+        let folder = if job.model.is_system_wide() { &anywhere } else { folder_of(path) };
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._+-*".contains(c);
+        let end = crate::model::targets_in(folder).next().map_or(folder.len(), |(_, at)| at.start);
+        folder[..end].replace(|c| !is_plain(c), "*")
+    };
+    let folders = BTreeSet::from_iter(code.map(pattern));
+    let mut text = String::new();
+    for tag in DEVICE_CODE_TAGS {
+        text += &format!("# {}\n", lint::built_in_reason(Linter::Lintian, tag)?);
+        text.extend(folders.iter().map(|folder| format!("{tag} [{folder}*]\n")));
     }
-    for (name, path) in &job.model.licenses {
-        let license = String::from_utf8_lossy(&fs_err::read(path)?).replace("\r\n", "\n");
-        text += &format!("\n==== {name} ====\n\n{}\n", license.trim_end());
-    }
-    Ok(text)
+    (!folders.is_empty()).then_some(text)
 }

@@ -1,9 +1,12 @@
-//! Binary packages for Debian and Ubuntu, through `dpkg-deb`.
+//! Binary packages for Debian and Ubuntu, through `dpkg-deb`. The source package is in `source`.
 
 pub(crate) mod control;
+mod copyright;
 mod docs;
 mod names;
+mod rules;
 mod shlibs;
+pub(crate) mod source;
 
 use std::path::Path;
 
@@ -26,8 +29,7 @@ pub(crate) fn write(job: &Job, bench: &Bench, out: &Path) -> Result<Vec<Output>>
 fn write_package(job: &Job, package: &Package, bench: &Bench, out: &Path) -> Result<Output> {
     let name = names::package(job.model, package);
     let root = format!("debian/{name}");
-    let mut files = package.files.clone();
-    files.extend(docs::files(job, &name)?);
+    let files = docs::contents(job, package)?;
     bench.lay_out(&root, &files, LIBRARY_MODE)?;
     let size = installed_size(&bench.outside(&root))?;
 
@@ -35,12 +37,12 @@ fn write_package(job: &Job, package: &Package, bench: &Bench, out: &Path) -> Res
     let control_folder = format!("{root}/DEBIAN");
     fs_err::create_dir(bench.outside(&control_folder))?;
     let linked = shlibs::dependencies(package, &name, &root, bench)?;
-    let has_library = !job.model.public_libraries(package).is_empty();
+    let has_library = job.model.is_system_wide() && !job.model.public_libraries(package).is_empty();
     let members = [
         ("control", control::render(job, package, &linked, size)),
         ("md5sums", md5sums(&files, &root, bench)?),
         ("conffiles", conffiles(&files)),
-        ("shlibs", shlibs::published(job.model, package)),
+        ("shlibs", if has_library { shlibs::published(job.model, package) } else { String::new() }),
         ("triggers", if has_library { "activate-noawait ldconfig\n" } else { "" }.into()),
     ];
     let members = members.into_iter().filter(|(_, text)| !text.is_empty());

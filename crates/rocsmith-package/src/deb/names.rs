@@ -1,18 +1,42 @@
 //! Debian's spelling of names and versions.
 
-use rocsmith_recipe::Component;
+use rocsmith_recipe::{Component, Distro, Role};
 
-use crate::job::{Job, spell_version};
-use crate::model::{Model, Package, Role, plain_name};
+use crate::job::Job;
+use crate::model::{Model, Package, Part, plain_name};
+use crate::version;
 
 pub(super) fn package(model: &Model, package: &Package) -> String {
+    let runtime = || of_role(model, Role::Runtime);
+    match package.part {
+        Part::Files(role) => of_role(model, role),
+        Part::GpuData(gpus) => format!("{}-{}", runtime(), plain_name(gpus)),
+        Part::AllGpuData => format!("{}-all-gpus", runtime()),
+        Part::Symbols(role) => format!("{}-dbgsym", of_role(model, role)),
+    }
+}
+
+/// The virtual package that the data of any GPU provides.
+pub(super) fn any_gpu_data(model: &Model) -> String {
+    format!("{}-gpu-data", of_role(model, Role::Runtime))
+}
+
+fn of_role(model: &Model, role: Role) -> String {
+    let chosen = model.component.overrides(Distro::Debian).value(Some(role), "Package");
+    model.with_release(chosen.map_or_else(|| usual(model, role), String::from))
+}
+
+fn usual(model: &Model, role: Role) -> String {
     let name = model.name();
     let stem = name.strip_prefix("lib").filter(|stem| !stem.is_empty()).unwrap_or(&name);
-    match package.role {
+    match role {
         Role::Development => format!("lib{stem}-dev"),
         Role::Tools => format!("{name}-tools"),
+        Role::Tests if model.package(Role::Runtime).is_none() => format!("lib{stem}-tests"),
+        Role::Tests => format!("{}-tests", usual(model, Role::Runtime)),
         Role::Runtime => {
-            let libraries = model.public_libraries(package);
+            let runtime = model.package(Role::Runtime);
+            let libraries = runtime.map(|it| model.public_libraries(it)).unwrap_or_default();
             let namesake = libraries.iter().find(|library| {
                 let base = split_soname(library).map_or(library.trim_end_matches(".so"), |s| s.0);
                 plain_name(base) == format!("lib{stem}")
@@ -50,15 +74,16 @@ pub(super) fn split_soname(soname: &str) -> Option<(&str, &str)> {
 }
 
 pub(super) fn upstream_version(component: &Component) -> String {
-    spell_version(&component.version, '~')
+    version::upstream(&component.version, Distro::Debian)
 }
 
 pub(super) fn full_version(component: &Component) -> String {
-    format!("{}-{}", upstream_version(component), component.revision)
+    version::full(&component.version, component.revision, Distro::Debian)
 }
 
 pub(super) fn source(model: &Model) -> String {
-    let name = model.name();
+    let chosen = model.component.overrides(Distro::Debian).value(None, "Source");
+    let name = chosen.map_or_else(|| model.name(), String::from);
     if name.len() < 2 { format!("{name}-src") } else { name }
 }
 

@@ -1,18 +1,20 @@
 //! Gentoo's spelling of names and versions.
 
-use rocsmith_recipe::{Component, Patch};
+use rocsmith_recipe::{Component, Distro};
 
-use crate::job::spell_version;
-use crate::model::{Model, file_name};
+use crate::model::plain_name;
 
-pub(super) const CATEGORY: &str = "sci-libs";
-
-pub(super) fn package(model: &Model) -> String {
-    without_version_ending(model.name())
+pub(super) fn category(component: &Component) -> &str {
+    component.overrides(Distro::Gentoo).value(None, "CATEGORY").unwrap_or("sci-libs")
 }
 
-pub(super) fn qualified(model: &Model) -> String {
-    format!("{CATEGORY}/{}", package(model))
+pub(super) fn package(component: &Component) -> String {
+    let chosen = component.overrides(Distro::Gentoo).value(None, "PN");
+    without_version_ending(chosen.map_or_else(|| plain_name(&component.name), String::from))
+}
+
+pub(super) fn qualified(component: &Component) -> String {
+    format!("{}/{}", category(component), package(component))
 }
 
 /// Portage would read the end of `solver-2` or `solver-2b-r1` as a version.
@@ -24,29 +26,11 @@ pub(super) fn without_version_ending(name: String) -> String {
 }
 
 pub(super) fn version(component: &Component) -> String {
-    spell_version(&component.version, '_')
+    crate::version::upstream(&component.version, Distro::Gentoo)
 }
 
-/// Gentoo counts packagings from 0, and does not write the first.
 pub(super) fn full_version(component: &Component) -> String {
-    match component.revision {
-        0 | 1 => version(component),
-        revision => format!("{}-r{}", version(component), revision - 1),
-    }
-}
-
-/// The series, with each patch's name in `files/`.
-pub(super) fn patches(component: &Component) -> Vec<(String, &Patch)> {
-    let mut named: Vec<(String, &Patch)> = Vec::new();
-    for patch in &component.patches {
-        let is_odd = |c: char| !c.is_ascii_alphanumeric() && !"._+-".contains(c);
-        let mut name = file_name(&patch.name).trim_start_matches(['.', '-']).replace(is_odd, "_");
-        while name.is_empty() || named.iter().any(|(taken, _)| *taken == name) {
-            name = format!("{}-{name}", named.len() + 1);
-        }
-        named.push((name, patch));
-    }
-    named
+    crate::version::full(&component.version, component.revision, Distro::Gentoo)
 }
 
 #[cfg(test)]

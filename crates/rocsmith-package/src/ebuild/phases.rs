@@ -1,39 +1,38 @@
 //! The functions of an ebuild, which do what the recipe's `[build]` and `[install]` say.
 
-use std::cell::Cell;
 use std::collections::BTreeSet;
 
-use rocsmith_recipe::{
-    BuildSystem, CargoBuild, CmakeBuild, Component, HipDriver, InstallFrom, InstallRule,
-    Placeholder, Template,
-};
+use rocsmith_recipe::{BuildSystem, CargoBuild, CmakeBuild, Component, Distro, HipDriver};
+use rocsmith_recipe::{InstallFrom, InstallRule, Placeholder, Template};
 
 use super::distfiles::Distfiles;
-use super::shell::{self, block, escape, function};
-use super::{gpus, names};
+use super::shell::{block, function};
+use super::{gpus, names, use_flags};
 use crate::job::Job;
 use crate::model::{Kind, folder_of};
+use crate::source::script::{self, Dialect, escape};
+use crate::source::{commands_name, listing};
 
 const EPREFIX: &str = "${EPREFIX}";
 const HIP_COMPILER: &str = "$(hipconfig --hipclangpath)/clang++";
 const SCRATCH: &str = "${T}/build";
-/// rocm-cmake would add links and wrapper headers for the layout of ROCm 4.
-const WITHOUT_OLD_LAYOUT: [&str; 2] =
-    ["-DROCM_SYMLINK_LIBS=OFF", "-DBUILD_FILE_REORG_BACKWARD_COMPATIBILITY=OFF"];
 
 /// Each as its lines, which are none where the eclass's own function will do.
 pub(super) fn functions(job: &Job, distfiles: &Distfiles) -> Vec<Vec<String>> {
-    let configure = match &job.component().build.system {
-        BuildSystem::Cmake(cmake) => configure_cmake(job, cmake),
-        BuildSystem::Cargo(cargo) => configure_cargo(cargo),
+    let component = job.component();
+    let value = |placeholder| value(component, placeholder, EPREFIX);
+    let dialect = &Dialect { escape, value: &value };
+    let configure = match &component.build.system {
+        BuildSystem::Cmake(cmake) => configure_cmake(job, cmake, dialect),
+        BuildSystem::Cargo(cargo) => configure_cargo(component, cargo, dialect),
     };
     let bodies = [
         ("pkg_nofetch", nofetch(distfiles)),
-        ("src_unpack", unpack(job.component(), distfiles)),
-        ("src_prepare", prepare(job.component())),
+        ("src_unpack", unpack(component, distfiles)),
         ("src_configure", configure),
-        ("src_compile", compile(job)),
-        ("src_install", install(job)),
+        ("src_compile", compile(job, dialect)),
+        ("src_test", test(component, dialect)),
+        ("src_install", install(job, dialect)),
     ];
     let needed = bodies.into_iter().filter(|(_, body)| !body.is_empty());
     needed.map(|(name, body)| function(name, body)).collect()
@@ -43,7 +42,7 @@ fn nofetch(distfiles: &Distfiles) -> Vec<String> {
     let advice = |_| {
         format!(
             "einfo \"Copy distfiles/${{P}}.{} from this overlay into DISTDIR.\"",
-            distfiles.ending
+            distfiles.upstream.ending
         )
     };
     distfiles.shipped.iter().map(advice).collect()
@@ -51,7 +50,7 @@ fn nofetch(distfiles: &Distfiles) -> Vec<String> {
 
 /// EAPI 8 cannot unpack zstd.
 fn unpack(component: &Component, distfiles: &Distfiles) -> Vec<String> {
-    if distfiles.ending != "tar.zst" {
+    if distfiles.upstream.ending != "tar.zst" {
         return Vec::new();
     }
     let mut lines = vec![r#"tar --zstd -xof "${DISTDIR}/${P}.tar.zst" || die"#.to_string()];
@@ -61,53 +60,42 @@ fn unpack(component: &Component, distfiles: &Distfiles) -> Vec<String> {
     lines
 }
 
-/// Whether `PATCHES` can apply them: it knows only `-p1`.
-pub(super) fn patches_are_usual(component: &Component) -> bool {
-    component.patches.iter().all(|patch| patch.strip == 1)
-}
-
-fn prepare(component: &Component) -> Vec<String> {
-    if patches_are_usual(component) {
-        return Vec::new();
-    }
-    let patches = names::patches(component).into_iter();
-    let rest = match component.build.system {
-        BuildSystem::Cmake(_) => "cmake_src_prepare",
-        BuildSystem::Cargo(_) => "default",
-    };
-    patches
-        .map(|(name, patch)| format!("eapply -p{} \"${{FILESDIR}}\"/{name}", patch.strip))
-        .chain([rest.into()])
-        .collect()
-}
-
-fn configure_cmake(job: &Job, cmake: &CmakeBuild) -> Vec<String> {
+fn configure_cmake(job: &Job, cmake: &CmakeBuild, dialect: &Dialect) -> Vec<String> {
     let mut lines = vec![match cmake.driver {
         HipDriver::Clang => "rocm_use_clang".into(),
         HipDriver::Hipcc => "rocm_use_hipcc".into(),
     }];
     lines.extend(gpus::selection(job));
-    let lists = ["GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES"];
-    let options =
-        cmake.options.iter().map(|(name, value)| format!("-D{name}={}", shell::word(value)));
-    let arguments = (lists.iter().map(|name| format!("-D{name}=\"${{gpus}}\"")))
+    let flags = use_flags::of(job.component());
+    let option = |(name, value): (&String, &String)| match flags.iter().find(|it| it.switch == name)
+    {
+        Some(flag) => format!("-D{name}=$(usex {} ON OFF)", flag.name),
+        None => format!("-D{name}={}", dialect.word(value)),
+    };
+    let arguments = (script::GPU_VARIABLES.iter().map(|name| format!("-D{name}=\"${{gpus}}\"")))
         .chain([format!("-DCMAKE_HIP_COMPILER=\"{HIP_COMPILER}\"")])
-        .chain(WITHOUT_OLD_LAYOUT.map(Into::into))
-        .chain(options);
+        .chain(script::WITHOUT_OLD_LAYOUT.map(Into::into))
+        .chain(script::cmake_options(job.component(), Distro::Gentoo).into_iter().map(option));
     lines.extend(block("local mycmakeargs=(", arguments, ")"));
     lines.push("cmake_src_configure".into());
     lines
 }
 
-fn configure_cargo(cargo: &CargoBuild) -> Vec<String> {
-    let features: Vec<String> = cargo.features.iter().map(|name| shell::word(name)).collect();
+fn configure_cargo(component: &Component, cargo: &CargoBuild, dialect: &Dialect) -> Vec<String> {
+    let flags = use_flags::of(component);
+    let feature = |name: &String| match flags.iter().find(|flag| flag.switch == name) {
+        Some(flag) if flag.name == *name => format!("$(usev {name})"),
+        Some(flag) => format!("$(usev {} {})", flag.name, dialect.word(name)),
+        None => dialect.word(name),
+    };
+    let features: Vec<String> = cargo.features.iter().map(feature).collect();
     let features =
         (!features.is_empty()).then(|| format!("local myfeatures=( {} )", features.join(" ")));
-    let configure = format!("cargo_src_configure --package {}", shell::word(&cargo.crate_name));
+    let configure = format!("cargo_src_configure --package {}", dialect.word(&cargo.crate_name));
     features.into_iter().chain([configure]).collect()
 }
 
-fn compile(job: &Job) -> Vec<String> {
+fn compile(job: &Job, dialect: &Dialect) -> Vec<String> {
     let component = job.component();
     if component.build.commands.is_empty() {
         return Vec::new();
@@ -117,48 +105,43 @@ fn compile(job: &Job) -> Vec<String> {
         lines.extend(gpus::selection(job));
     }
     lines.push(format!("mkdir -p \"{SCRATCH}\" || die"));
-    for command in &component.build.commands {
-        let word = |word| shell::expand(word, |placeholder| value(component, placeholder, EPREFIX));
-        // `env` runs the program even if bash or Portage has a function of that name.
-        let words: Vec<String> = command.iter().map(word).collect();
-        lines.push(format!("env -- {} || die", words.join(" ")));
-    }
+    lines.extend(component.build.commands.iter().map(|words| command(dialect, words)));
     lines
 }
 
-pub(super) fn commands_name_hip(component: &Component) -> bool {
-    commands_name(component, Placeholder::HipCompiler)
+/// `env` runs the program even if bash or Portage has a function of that name.
+fn command(dialect: &Dialect, words: &[Template]) -> String {
+    format!("env -- {} || die", dialect.command(words))
 }
 
-fn commands_name(component: &Component, wanted: Placeholder) -> bool {
-    let found = Cell::new(false);
-    for word in component.build.commands.iter().flatten() {
-        word.expand(|placeholder| {
-            found.set(found.get() || placeholder == wanted);
-            String::new()
-        });
-    }
-    found.get()
+/// Portage tests before it installs, so the recipe's program has to be found in the build.
+fn test(component: &Component, dialect: &Dialect) -> Vec<String> {
+    let Some(test) = &component.test else { return Vec::new() };
+    let mut lines = Vec::from_iter(test.needs_gpu.then(|| "check_amdgpu".to_string()));
+    let rule = component.install.iter().find(|rule| rule.to == test.command[0]);
+    lines.push(match rule.map(|rule| &rule.from) {
+        Some(InstallFrom::Copy(program)) => {
+            command(dialect, &[std::slice::from_ref(program), &test.command[1..]].concat())
+        }
+        _ => format!("{}_src_test", component.build.system.name()),
+    });
+    lines
 }
 
-fn install(job: &Job) -> Vec<String> {
+fn install(job: &Job, dialect: &Dialect) -> Vec<String> {
     let component = job.component();
-    let mut lines = Vec::new();
-    if component.install.iter().any(|rule| matches!(rule.from, InstallFrom::Template(_))) {
-        let substitution = |&placeholder: &Placeholder| {
-            format!(
-                "-e \"s|@{}@|{}|g\"",
-                placeholder.name(),
-                value(component, placeholder, EPREFIX)
-            )
-        };
-        lines.extend(block(
-            "local fill_in=(",
-            Placeholder::INSTALLED.iter().map(substitution),
-            ")",
-        ));
-    }
+    let fill_in = dialect.fill_in(component).map(|edits| block("local fill_in=(", edits, ")"));
+    let mut lines = fill_in.unwrap_or_default();
     lines.extend(component.install.iter().flat_map(|rule| install_rule(component, rule)));
+    for pattern in listing::patterns(job.model, &job.model.left_out, None) {
+        let literal =
+            |text: &str| if text.is_empty() { String::new() } else { script::quote(escape(text)) };
+        let place = match pattern.is_in(&job.model.libdir) {
+            true => (job.model.libdir.as_str(), "/usr/$(get_libdir)"),
+            false => ("", "/"),
+        };
+        lines.push(format!("rm -rf \"${{ED}}\"{} || die", pattern.spell(place, literal)));
+    }
     lines.extend(shield_device_code(job));
     if !lines.is_empty() && matches!(component.build.system, BuildSystem::Cmake(_)) {
         lines.insert(0, "cmake_src_install".into());
@@ -211,7 +194,9 @@ fn value(component: &Component, placeholder: Placeholder, prefix: &str) -> Strin
         Placeholder::Libdir => format!("{prefix}/usr/$(get_libdir)"),
         Placeholder::Includedir => format!("{prefix}/usr/include"),
         Placeholder::Datadir => format!("{prefix}/usr/share"),
-        Placeholder::Version if component.version.pre_release().is_none() => "${PV}".into(),
+        Placeholder::Version if names::version(component) == component.version.to_string() => {
+            "${PV}".into()
+        }
         Placeholder::Version => component.version.to_string(),
         Placeholder::Source => "${S}".into(),
         Placeholder::Build => SCRATCH.into(),

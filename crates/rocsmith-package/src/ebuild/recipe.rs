@@ -1,145 +1,174 @@
 //! The text of an ebuild, down to its variables. Its functions are the job of `phases`.
 
-use rocsmith_recipe::{BuildSystem, GpuCode};
+use rocsmith_recipe::{BuildSystem, Distro};
 
 use super::distfiles::Distfiles;
-use super::shell::{self, escape};
-use super::{gpus, license, names, phases};
+use super::{gpus, license, names, phases, shell, use_flags};
+use crate::Pristine;
+use crate::fields::Fields;
 use crate::job::{Job, url_word};
 use crate::model::{Kind, Requirement};
+use crate::source::patches::PortablePatch;
+use crate::source::script::escape;
+use crate::source::{self, uses_hip};
 
-pub(super) fn render(job: &Job, distfiles: &Distfiles) -> String {
-    let mut paragraphs = vec![
-        vec!["# Written by rocsmith from the component's recipe.".into()],
-        vec!["EAPI=8".into()],
-        crates(job, distfiles),
-        inherit(job),
-        origin(job, distfiles),
-        terms(job, distfiles),
-        dependencies(job, distfiles),
-        patches(job),
-    ];
+/// The variables of each paragraph, in order. Any other goes with the licence.
+const PARAGRAPHS: [&[&str]; 6] = [
+    &["CRATES"],
+    &["ROCM_VERSION", "ROCM_SKIP_GLOBALS", "RUST_MIN_VER", "PYTHON_COMPAT", INHERIT],
+    &["DESCRIPTION", "HOMEPAGE", "SRC_URI", "S"],
+    &["LICENSE", "SLOT", "KEYWORDS", "IUSE", "REQUIRED_USE", "RESTRICT"],
+    &["RDEPEND", "DEPEND", "BDEPEND", "PDEPEND", "IDEPEND"],
+    &["PATCHES"],
+];
+const OTHERS: usize = 3;
+const INHERIT: &str = "inherit";
+const ARRAYS: [&str; 4] = ["PATCHES", "PYTHON_COMPAT", "DOCS", "CMAKE_SKIP_TESTS"];
+
+pub(super) fn render(
+    job: &Job,
+    pristine: &Pristine,
+    distfiles: &Distfiles,
+    series: &[PortablePatch],
+) -> String {
+    let mut fields = Fields::default();
+    for name in PARAGRAPHS.concat() {
+        fields.take(name);
+    }
+    add_eclasses(job, pristine, distfiles, &mut fields);
+    add_origin(job, distfiles, &mut fields);
+    add_terms(job, distfiles, &mut fields);
+    add_dependencies(job, distfiles, &mut fields);
+    fields.add("PATCHES", series.iter().map(|patch| format!("\"${{FILESDIR}}\"/{}", patch.name)));
+    fields.apply(job.component().overrides(Distro::Gentoo).of(None));
+    // These are the ebuild's path.
+    fields.take("CATEGORY");
+    fields.take("PN");
+
+    let mut paragraphs = vec![Vec::new(); PARAGRAPHS.len()];
+    for (name, values) in fields.iter() {
+        let place = PARAGRAPHS.iter().position(|names| names.contains(&name)).unwrap_or(OTHERS);
+        paragraphs[place].extend(match name {
+            INHERIT => vec![format!("inherit {}", values.join(" "))],
+            _ if ARRAYS.contains(&name) => shell::block(&format!("{name}=("), values.to_vec(), ")"),
+            _ => shell::list(name, values),
+        });
+    }
+    paragraphs.insert(0, vec!["EAPI=8".into()]);
     paragraphs.extend(phases::functions(job, distfiles));
     paragraphs.retain(|lines| !lines.is_empty());
     paragraphs.iter().map(|lines| lines.join("\n")).collect::<Vec<_>>().join("\n\n") + "\n"
 }
 
-fn crates(job: &Job, distfiles: &Distfiles) -> Vec<String> {
-    match (&job.component().build.system, &distfiles.crates[..]) {
+/// Whether the component's version is that of the ROCm release, as with AMD's own libraries.
+fn is_part_of_rocm(job: &Job) -> bool {
+    job.component().version.to_string().starts_with(&format!("{}.", job.hip_release(2)))
+}
+
+fn add_eclasses(job: &Job, pristine: &Pristine, distfiles: &Distfiles, fields: &mut Fields) {
+    let component = job.component();
+    fields.add_one(INHERIT, component.build.system.name());
+    if let BuildSystem::Cargo(_) = component.build.system {
         // The eclass takes an empty value for a forgotten one.
-        (BuildSystem::Cargo(_), []) => vec!["CRATES=\" \"".into()],
-        (_, crates) => shell::list("CRATES", crates.iter().map(|name| escape(name)).collect()),
+        fields.add("CRATES", distfiles.crates.is_empty().then_some(" "));
+        fields.add("CRATES", distfiles.crates.iter().map(|name| escape(name)));
+        let in_full = |it: String| if it.matches('.').count() == 1 { it + ".0" } else { it };
+        fields.add("RUST_MIN_VER", source::rust_version(pristine).map(in_full));
+    }
+    if uses_hip(component) || component.test.as_ref().is_some_and(|test| test.needs_gpu) {
+        let release = if is_part_of_rocm(job) { "${PV}".into() } else { job.hip_release(2) + ".0" };
+        fields
+            .add_one("ROCM_VERSION", release)
+            .add("ROCM_SKIP_GLOBALS", (!gpus::are_gentoos(job)).then_some("1"))
+            .add_one(INHERIT, "rocm");
     }
 }
 
-/// A CMake project is always given HIP's compiler; a cargo one only if it needs it.
-fn uses_hip(job: &Job) -> bool {
-    let component = job.component();
-    matches!(component.build.system, BuildSystem::Cmake(_))
-        || component.gpu_code == GpuCode::Required
-        || phases::commands_name_hip(component)
-}
-
-fn inherit(job: &Job) -> Vec<String> {
-    let eclass = job.component().build.system.name();
-    if !uses_hip(job) {
-        return vec![format!("inherit {eclass}")];
-    }
-    vec![
-        format!("ROCM_VERSION={}", shell::word(&job.hip_release(2))),
-        "ROCM_SKIP_GLOBALS=1".into(),
-        format!("inherit {eclass} rocm"),
-    ]
-}
-
-fn origin(job: &Job, distfiles: &Distfiles) -> Vec<String> {
-    let component = job.component();
-    let mut lines = vec![format!("DESCRIPTION=\"{}\"", escape(&component.summary))];
-    let homepage = component.homepage.iter().map(|url| escape(&url_word(url)));
-    lines.extend(shell::list("HOMEPAGE", homepage.collect()));
-
-    let source = format!("${{P}}.{}", distfiles.ending);
-    let (source, crates) = match &distfiles.url {
-        Some(url) => (format!("{} -> {source}", escape(url)), "${CARGO_CRATE_URIS}"),
+fn add_origin(job: &Job, distfiles: &Distfiles, fields: &mut Fields) {
+    let (component, upstream) = (job.component(), &distfiles.upstream);
+    let version = component.version.to_string();
+    let with_variable =
+        |text: &str| match version == names::version(component) && version.contains('.') {
+            true => Vec::from_iter(text.split(&version).map(escape)).join("${PV}"),
+            false => escape(text),
+        };
+    let source = format!("${{P}}.{}", upstream.ending);
+    let (source, crates) = match &upstream.url {
+        Some(url) => (format!("{} -> {source}", with_variable(url)), "${CARGO_CRATE_URIS}"),
         // The prefix exempts an address from RESTRICT="fetch".
         None => (source, "${CARGO_CRATE_URIS//https:/fetch+https:}"),
     };
-    let crates = (!distfiles.crates.is_empty()).then(|| crates.to_string());
-    lines.extend(shell::list("SRC_URI", [source].into_iter().chain(crates).collect()));
-
-    let usual = format!("{}-{}", names::package(job.model), names::version(component));
-    match &distfiles.top_folder {
-        Some(folder) if *folder == usual => {}
-        Some(folder) => lines.push(format!("S=\"${{WORKDIR}}/{}\"", escape(folder))),
-        None => lines.push("S=\"${WORKDIR}\"".into()),
-    }
-    lines
-}
-
-fn terms(job: &Job, distfiles: &Distfiles) -> Vec<String> {
-    let mut lines = vec![
-        format!("LICENSE=\"{}\"", license::spell(&job.component().license)),
-        "SLOT=\"0/$(ver_cut 1-2)\"".into(),
-        format!("KEYWORDS=\"~{}\"", escape(&job.built_on.architecture)),
-    ];
-    lines.extend(gpus::variables(job));
-    if distfiles.url.is_none() {
-        lines.push("RESTRICT=\"fetch\"".into());
-    }
-    lines
-}
-
-fn dependencies(job: &Job, distfiles: &Distfiles) -> Vec<String> {
-    let build = &job.component().build;
-    let hip = uses_hip(job).then(|| ">=dev-util/hip-${ROCM_VERSION}:=".to_string());
-    let stack = job.requirements.iter().flat_map(|requirement| atoms(job, requirement));
-    let mut lines = shell::list("RDEPEND", hip.into_iter().chain(stack).collect());
-    if !lines.is_empty() {
-        lines.push("DEPEND=\"${RDEPEND}\"".into());
-    }
-
-    let system = match build.system {
-        BuildSystem::Cmake(_) => Some("dev-build/rocm-cmake"),
-        BuildSystem::Cargo(_) => (!job.requirements.is_empty()).then_some("virtual/pkgconfig"),
+    let usual = format!("{}-{}", names::package(component), names::version(component));
+    let folder = match &upstream.top_folder {
+        Some(folder) if *folder == usual => None,
+        Some(folder) => Some(format!("${{WORKDIR}}/{}", with_variable(folder))),
+        None => Some("${WORKDIR}".into()),
     };
-    let unpacker = match distfiles.ending {
+    fields
+        .add_one("DESCRIPTION", escape(&component.summary))
+        .add("HOMEPAGE", component.homepage.iter().map(|url| escape(&url_word(url))))
+        .add_one("SRC_URI", source)
+        .add("SRC_URI", (!distfiles.crates.is_empty()).then_some(crates))
+        .add("S", folder);
+}
+
+fn add_terms(job: &Job, distfiles: &Distfiles, fields: &mut Fields) {
+    let component = job.component();
+    let licenses = [vec![&*component.license], job.crates.licenses_beside(&component.license)];
+    let flags = use_flags::of(component);
+    let has_test_flag = flags.iter().any(|flag| flag.name == "test");
+    let flags = flags.iter().map(|it| format!("{}{}", if it.is_on { "+" } else { "" }, it.name));
+    fields
+        .add("LICENSE", licenses.concat().into_iter().map(license::spell))
+        .add_one("SLOT", "0/$(ver_cut 1-2)")
+        .add_one("KEYWORDS", format!("~{}", escape(&job.built_on.architecture)))
+        .add("IUSE", Some(Vec::from_iter(flags).join(" ")).filter(|row| !row.is_empty()));
+    gpus::add_flags(job, fields);
+    // A cargo source comes without the crates that only its own tests use.
+    let is_untestable =
+        matches!(component.build.system, BuildSystem::Cargo(_)) && component.test.is_none();
+    let restrictions = [
+        distfiles.upstream.url.is_none().then_some("fetch"),
+        if is_untestable { Some("test") } else { has_test_flag.then_some("!test? ( test )") },
+    ];
+    let restrictions = Vec::from_iter(restrictions.into_iter().flatten()).join(" ");
+    fields.add("RESTRICT", Some(restrictions).filter(|text| !text.is_empty()));
+}
+
+fn add_dependencies(job: &Job, distfiles: &Distfiles, fields: &mut Fields) {
+    let hip = uses_hip(job.component()).then(|| match is_part_of_rocm(job) {
+        true => "dev-util/hip:${SLOT}".to_string(),
+        false => ">=dev-util/hip-${ROCM_VERSION}:=".into(),
+    });
+    let (libraries, tools): (Vec<_>, Vec<_>) =
+        source::needs(job, Distro::Gentoo).into_iter().partition(|need| need.is_library);
+    let stack = job.requirements.iter().flat_map(|requirement| atoms(job, requirement));
+    let to_run: Vec<String> =
+        hip.into_iter().chain(stack).chain(libraries.into_iter().map(|it| it.name)).collect();
+    let unpacker = match distfiles.upstream.ending {
         "zip" => Some("app-arch/unzip"),
         "tar.zst" => Some("app-arch/zstd"),
         _ => None,
     };
-    let mut tools: Vec<String> = unpacker.into_iter().chain(system).map(Into::into).collect();
     // A build may run any program of a component that it depends on.
     let has_programs = |requirement: &&Requirement| {
         let mut files = requirement.on.packages.iter().flat_map(|part| part.regular_files());
         files.any(|(path, file)| file.kind == Kind::Program || path.starts_with("usr/bin/"))
     };
-    tools
-        .extend(job.requirements.iter().filter(has_programs).map(|tool| names::qualified(tool.on)));
-    lines.extend(shell::list("BDEPEND", tools));
-
-    if !build.packages.is_empty() {
-        let packages: Vec<&str> = build.packages.iter().map(|name| name.as_str()).collect();
-        lines.push(format!("# Also needs what Debian calls: {}", packages.join(", ")));
-    }
-    lines
+    let programs = job.requirements.iter().filter(has_programs);
+    fields
+        .add("DEPEND", (!to_run.is_empty()).then_some("${RDEPEND}"))
+        .add("RDEPEND", to_run)
+        .add("BDEPEND", unpacker)
+        .add("BDEPEND", tools.into_iter().map(|it| it.name))
+        .add("BDEPEND", programs.map(|tool| names::qualified(tool.on.component)));
 }
 
 fn atoms(job: &Job, requirement: &Requirement) -> Vec<String> {
-    let (name, component) = (names::qualified(requirement.on), requirement.on.component);
+    let component = requirement.on.component;
+    let name = names::qualified(component);
     let least =
         format!(">={name}-{}:={}", names::version(component), gpus::matching(job, component));
     let limit = requirement.below.iter().map(|limit| format!("<{name}-{limit}_alpha"));
     [least].into_iter().chain(limit).collect()
-}
-
-fn patches(job: &Job) -> Vec<String> {
-    let patches = names::patches(job.component());
-    if patches.is_empty() || !phases::patches_are_usual(job.component()) {
-        return Vec::new();
-    }
-    shell::block(
-        "PATCHES=(",
-        patches.iter().map(|(name, _)| format!("\"${{FILESDIR}}\"/{name}")),
-        ")",
-    )
 }

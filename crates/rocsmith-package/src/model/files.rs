@@ -8,7 +8,7 @@ use rocsmith_offload::Format;
 use rocsmith_store::tree;
 use rocsmith_target::TargetList;
 
-use super::elf;
+use super::elf::{self, Linking};
 
 /// By path from the root, such as `usr/bin/demo`. Folders that hold something are implied.
 pub(crate) type Files = BTreeMap<String, Entry>;
@@ -27,6 +27,7 @@ pub(crate) struct File {
     pub kind: Kind,
     pub executable: bool,
     pub gpus: TargetList,
+    pub linking: Linking,
 }
 
 #[derive(Debug, Clone)]
@@ -45,6 +46,8 @@ pub(crate) enum Kind {
     Unlinked,
     /// A bare code object or bundle, which tools for host binaries would damage.
     DeviceCode,
+    /// The debug symbols of the program or library that its data names.
+    Symbols,
     Other,
 }
 
@@ -65,7 +68,8 @@ impl Entry {
     }
 
     fn plain(data: Data) -> Entry {
-        Entry::File(File { data, kind: Kind::Other, executable: false, gpus: Default::default() })
+        let (gpus, linking) = Default::default();
+        Entry::File(File { data, kind: Kind::Other, executable: false, gpus, linking })
     }
 }
 
@@ -75,11 +79,23 @@ impl File {
         matches!(self.kind, Kind::Library { .. } | Kind::Program)
     }
 
-    pub fn text(&self) -> Result<String> {
+    pub fn bytes(&self) -> Result<Vec<u8>> {
         Ok(match &self.data {
-            Data::At(path) => String::from_utf8_lossy(&fs_err::read(path)?).into(),
-            Data::Made(bytes) => String::from_utf8_lossy(bytes).into(),
+            Data::At(path) => fs_err::read(path)?,
+            Data::Made(bytes) => bytes.clone(),
         })
+    }
+
+    pub fn text(&self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes()?).into())
+    }
+
+    /// For a library, as [`elf::exported_symbols`].
+    pub fn exported_symbols(&self) -> Result<Option<Vec<String>>> {
+        match &self.data {
+            Data::At(path) => elf::exported_symbols(path),
+            Data::Made(_) => Ok(None),
+        }
     }
 
     /// Like [`Self::write_to`], for a copy that is only read: it may be a hard link.
@@ -110,8 +126,10 @@ pub(super) fn read(root: &Path, gpus: &BTreeMap<String, TargetList>) -> Result<F
         } else if metadata.is_symlink() {
             Entry::Link(portable(&fs_err::read_link(&path)?)?)
         } else {
+            let (kind, linking) = describe(&path)?;
             Entry::File(File {
-                kind: kind(&path)?,
+                kind,
+                linking,
                 executable: tree::is_executable(&metadata),
                 gpus: gpus.get(&name).cloned().unwrap_or_default(),
                 data: Data::At(path),
@@ -123,13 +141,14 @@ pub(super) fn read(root: &Path, gpus: &BTreeMap<String, TargetList>) -> Result<F
     Ok(files)
 }
 
-fn kind(path: &Path) -> Result<Kind> {
-    Ok(match Format::of(&rocsmith_offload::read_head(fs_err::File::open(path)?)?) {
+fn describe(path: &Path) -> Result<(Kind, Linking)> {
+    let kind = match Format::of(&rocsmith_offload::read_head(fs_err::File::open(path)?)?) {
         Some(format) if format.is_device_only() => Kind::DeviceCode,
-        Some(Format::HostElf) => elf::kind(path)?,
+        Some(Format::HostElf) => return elf::describe(path),
         Some(Format::Archive) => Kind::Unlinked,
         _ => Kind::Other,
-    })
+    };
+    Ok((kind, Linking::default()))
 }
 
 /// Both dpkg and rpm list files as lines of UTF-8.
@@ -152,6 +171,20 @@ pub(super) fn add_soname_links(files: &mut Files, libdir: &str) {
     for (path, link) in files.iter().filter_map(link).collect::<Vec<_>>() {
         files.entry(path).or_insert(link);
     }
+}
+
+/// Every distro does that.
+pub(super) fn compress_manuals(files: Files) -> Result<Files> {
+    let compress = |(path, entry): (String, Entry)| {
+        let is_plain = is_below(&path, "usr/share/man") && !path.ends_with(".gz");
+        let compressed = match &entry {
+            Entry::File(file) if is_plain => Entry::made(crate::gzip::gzip(&file.bytes()?)?),
+            Entry::Link(target) if is_plain => Entry::Link(format!("{target}.gz")),
+            _ => return Ok((path, entry)),
+        };
+        Ok((path + ".gz", compressed))
+    };
+    files.into_iter().map(compress).collect()
 }
 
 /// The file that `path` leads to, following links as the installed system would.
@@ -187,6 +220,33 @@ pub(crate) fn folder_of(path: &str) -> &str {
 
 pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// The folders above `path`, from the nearest one up to the root, which is empty.
+pub(crate) fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder_of(path)), |path| (!path.is_empty()).then(|| folder_of(path)))
+}
+
+/// Whether a folder belongs to the distro, and so to no package of ours.
+pub(crate) fn is_system_folder(path: &str) -> bool {
+    const SHARED: [&str; 8] = [
+        "aclocal",
+        "bash-completion",
+        "cmake",
+        "completions",
+        "doc",
+        "licenses",
+        "man",
+        "pkgconfig",
+    ];
+    let (parent, name) = (folder_of(path), file_name(path));
+    let is_multiarch = |path: &str| folder_of(path) == "usr/lib" && path.contains("-linux-gnu");
+    matches!(parent, "" | "usr" | "var" | "usr/share/man")
+        || is_multiarch(path)
+        || (SHARED.contains(&name)
+            && parent.starts_with("usr/")
+            && is_system_folder(parent)
+            && !["usr/include", "usr/share/doc"].contains(&parent))
 }
 
 pub(crate) fn is_below(path: &str, folder: &str) -> bool {

@@ -2,8 +2,8 @@
 
 use rocsmith_diagnostic::Result;
 
+use super::conventions::{Purpose, purpose};
 use super::files::{self, Entry, Files, Kind, file_name, folder_of, is_below};
-use super::split::{Purpose, purpose};
 
 /// `libdir` is relative to the prefix. Returns a warning for each folder that had to stay.
 pub(super) fn into_libdir(files: &mut Files, libdir: &str) -> Result<Vec<String>> {
@@ -72,7 +72,7 @@ impl Relocation<'_> {
     fn is_found_from_library(&self, files: &Files, path: &str) -> bool {
         let libdir = format!("usr/{}", self.to);
         let depth_changes = self.to.contains('/');
-        purpose(files, path, &libdir) == Purpose::Running
+        purpose(files, path, "usr", &libdir) == Purpose::Running
             && is_below(path, "usr")
             && !is_below(path, &libdir)
             && (depth_changes || is_below(path, &format!("usr/{}", self.from)))

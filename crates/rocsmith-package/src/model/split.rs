@@ -1,110 +1,78 @@
-//! The usual conventions for which file goes into which package.
+//! Which file goes into which package: what the recipe claims, and else the usual conventions.
 
 use std::collections::BTreeMap;
 
-use rocsmith_diagnostic::Result;
+use rocsmith_diagnostic::{Error, Result};
+use rocsmith_recipe::{Claim, Component, Layout, Located, Role};
 
-use super::files::{self, Entry, Files, Kind, file_name, folder_of, is_below};
-use super::{Package, Role, is_public};
+use super::conventions::Conventions;
+use super::files::{Entry, Files, is_below};
 
-const DEVELOPMENT_FOLDERS: &[&str] = &["usr/share/aclocal", "usr/share/man/man3"];
-const DEVELOPMENT_ENDINGS: &[&str] = &[".a", ".la", ".cmake", ".pc"];
-const PROGRAM_FOLDERS: &[&str] = &[
-    "usr/bin",
-    "usr/sbin",
-    "usr/share/bash-completion",
-    "usr/share/man/man1",
-    "usr/share/man/man8",
-];
-const DOCUMENT_FOLDERS: &[&str] = &["usr/share/doc", "usr/share/licenses"];
+/// Under `None` are the files that the recipe leaves out.
+pub(super) fn by_role(
+    component: &Component,
+    layout: Layout,
+    files: Files,
+) -> Result<BTreeMap<Option<Role>, Files>> {
+    let version = &component.version;
+    let matchers: Vec<_> =
+        component.claims.iter().map(|claim| (claim, claim.matcher(layout, version))).collect();
+    let unmatched = |(_, matches): &&(_, _)| !has_match(&files, matches);
+    if let Some((claim, _)) = matchers.iter().find(unmatched) {
+        let message = format!("nothing that is installed matches `{}`", claim.pattern);
+        let help = "correct the pattern, or remove it; `build` leaves the files in OUT/stage";
+        return Err(Error::failed(message).at(claim.place.clone()).help(help));
+    }
+    let placed: Vec<String> = (component.install.iter())
+        .map(|rule| rule.to.expand(|placeholder| layout.value(placeholder, version)))
+        .collect();
+    let conventions = Conventions::new(&files, layout);
 
-/// How headers, CMake configs and pkg-config files name HIP's own, in lower case.
-const HIP_MENTIONS: &[&str] =
-    &["<hip/", "\"hip/", "hip::host", "hip::device", "find_dependency(hip", "-lamdhip64"];
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose {
-    Running,
-    Program,
-    Development,
-    Document,
-}
-
-pub(super) fn split(files: Files, libdir: &str) -> Result<Vec<Package>> {
-    let purposes: Vec<Purpose> = files.keys().map(|path| purpose(&files, path, libdir)).collect();
-    let has_library = files.iter().any(|(path, entry)| {
-        is_public(path, libdir)
-            && entry.as_file().is_some_and(|file| matches!(file.kind, Kind::Library { .. }))
-    });
-    let programs = if has_library { Role::Tools } else { Role::Runtime };
-    // Their paths do not change with the SONAME, so they stay out of a library's own package.
-    let documents = [(Purpose::Development, Role::Development), (Purpose::Program, programs)]
-        .into_iter()
-        .find_map(|(purpose, role)| purposes.contains(&purpose).then_some(role))
-        .unwrap_or(Role::Runtime);
-
-    let mut by_role = BTreeMap::<Role, Files>::new();
-    for ((path, entry), purpose) in files.into_iter().zip(purposes) {
-        let role = match purpose {
-            Purpose::Running => Role::Runtime,
-            Purpose::Program => programs,
-            Purpose::Development => Role::Development,
-            Purpose::Document => documents,
+    let (mut by_role, mut unclaimed) = (BTreeMap::<_, Files>::new(), Vec::new());
+    for (path, entry) in &files {
+        let absolute = format!("/{path}");
+        let claims = matchers.iter().filter(|(_, matches)| matches(&absolute));
+        let was_placed = placed.iter().any(|to| *to == absolute || is_below(&absolute, to));
+        let usual = (conventions.role_of(path).or(was_placed.then_some(Role::Runtime)))
+            // A package that the recipe spells out gets nothing else.
+            .filter(|role| component.claims.iter().all(|claim| claim.role != Some(*role)));
+        match only_claim(path, claims.map(|(claim, _)| *claim))?.or(usual.map(Some)) {
+            Some(role) => _ = by_role.entry(role).or_default().insert(path.clone(), entry.clone()),
+            None if matches!(entry, Entry::Folder) => {}
+            None => unclaimed.push(absolute),
+        }
+    }
+    if let Some(first) = unclaimed.first() {
+        let message = match unclaimed.len() - 1 {
+            0 => format!("no package claims {first}"),
+            more => format!("no package claims {first} and {more} more"),
         };
-        by_role.entry(role).or_default().insert(path, entry);
+        let rest = unclaimed.iter().skip(1).take(20);
+        return Err(rest.fold(Error::failed(message), Error::detail).help(format!(
+            "in `[files]` of {}, list it under `runtime`, `tools`, `development`, `tests` or `left-out`",
+            component.file.display()
+        )));
     }
     // A stray empty folder does not deserve a package.
     by_role.retain(|_, files| files.values().any(|entry| !matches!(entry, Entry::Folder)));
-    let package = |(role, files)| {
-        let needs_hip_development = role == Role::Development && builds_on_hip(&files)?;
-        Ok(Package { role, files, needs_hip_development })
+    Ok(by_role)
+}
+
+fn has_match(files: &Files, matches: &impl Fn(&str) -> bool) -> bool {
+    files.keys().any(|path| matches(&format!("/{path}")))
+}
+
+fn only_claim<'a>(
+    path: &str,
+    mut claims: impl Iterator<Item = &'a Located<Claim>>,
+) -> Result<Option<Option<Role>>> {
+    let Some(first) = claims.next() else { return Ok(None) };
+    let Some(second) = claims.find(|other| other.role != first.role) else {
+        return Ok(Some(first.role));
     };
-    by_role.into_iter().map(package).collect()
-}
-
-pub(super) fn purpose(files: &Files, path: &str, libdir: &str) -> Purpose {
-    let is_below_any = |folders: &[&str]| folders.iter().any(|folder| is_below(path, folder));
-    let has_folder = |name| folder_of(path).split('/').any(|folder| folder == name);
-    if is_below_any(DOCUMENT_FOLDERS) {
-        Purpose::Document
-    } else if is_below_any(PROGRAM_FOLDERS) {
-        Purpose::Program
-    } else if is_below_any(DEVELOPMENT_FOLDERS)
-        || DEVELOPMENT_ENDINGS.iter().any(|ending| path.ends_with(ending))
-        || has_folder("cmake")
-        // Headers among a component's data are for kernels that it compiles while running.
-        || (has_folder("include") && !is_below(path, "usr/share"))
-        || (is_public(path, libdir) && is_only_for_linking(files, path))
-    {
-        Purpose::Development
-    } else {
-        Purpose::Running
-    }
-}
-
-/// `libfoo.so` is needed at run time too unless its library has a SONAME that differs.
-fn is_only_for_linking(files: &Files, path: &str) -> bool {
-    let names_another = |kind: &Kind| match kind {
-        Kind::Library { soname: Some(soname) } => soname != file_name(path),
-        _ => false,
-    };
-    path.ends_with(".so")
-        && matches!(files[path], Entry::Link(_))
-        && files::resolve(files, path).is_some_and(|file| names_another(&file.kind))
-}
-
-fn builds_on_hip(files: &Files) -> Result<bool> {
-    for (path, entry) in files {
-        let Some(file) = entry.as_file() else { continue };
-        if !file.gpus.is_empty() {
-            return Ok(true);
-        }
-        if file.kind == Kind::Other && !DOCUMENT_FOLDERS.iter().any(|dir| is_below(path, dir)) {
-            let text = file.text()?.to_ascii_lowercase();
-            if HIP_MENTIONS.iter().any(|mention| text.contains(mention)) {
-                return Ok(true);
-            }
-        }
-    }
-    Ok(false)
+    let [one, other] = [first, second].map(|claim| claim.role.map_or("left-out", Role::name));
+    Err(Error::failed(format!("both `{one}` and `{other}` claim /{path}"))
+        .at(second.place.clone())
+        .detail(format!("`{one}` claims it through `{}`", first.pattern))
+        .help("narrow one of the two patterns"))
 }

@@ -1,26 +1,40 @@
 //! Fedora's spelling of names and versions.
 
-use rocsmith_recipe::Component;
+use rocsmith_recipe::{Component, Distro, Role};
 
-use crate::job::spell_version;
-use crate::model::{Model, Package, Role};
+use crate::model::{Model, Package, Part, plain_name};
 
 pub(super) const HIP_DEVELOPMENT: &str = "rocm-hip-devel";
 
-/// What follows the component's name in that of a subpackage.
-pub(super) fn suffix(role: Role) -> Option<&'static str> {
-    match role {
-        Role::Runtime => None,
-        Role::Tools => Some("tools"),
-        Role::Development => Some("devel"),
-    }
+/// That of the source package, and of the runtime.
+pub(super) fn main(model: &Model) -> String {
+    of_role(model, Role::Runtime)
 }
 
 pub(super) fn package(model: &Model, package: &Package) -> String {
-    match suffix(package.role) {
-        Some(suffix) => format!("{}-{suffix}", model.name()),
-        None => model.name(),
+    match package.part {
+        Part::Files(role) => of_role(model, role),
+        Part::GpuData(gpus) => format!("{}-{}", main(model), plain_name(gpus)),
+        Part::AllGpuData => format!("{}-all-gpus", main(model)),
+        Part::Symbols(role) => format!("{}-debuginfo", of_role(model, role)),
     }
+}
+
+/// What the data of any GPU provides.
+pub(super) fn any_gpu_data(model: &Model) -> String {
+    format!("{}-gpu-data", main(model))
+}
+
+fn of_role(model: &Model, role: Role) -> String {
+    let overrides = model.component.overrides(Distro::Fedora);
+    let stem = overrides.value(None, "Name").map_or_else(|| model.name(), String::from);
+    let suffix = match role {
+        Role::Runtime => "",
+        Role::Tools => "-tools",
+        Role::Development => "-devel",
+        Role::Tests => "-test",
+    };
+    model.with_release(overrides.value(Some(role), "Name").map_or(stem + suffix, String::from))
 }
 
 /// The name for a dependency, which a package for another CPU must not satisfy.
@@ -35,5 +49,5 @@ pub(super) fn hip_runtime(major: &str) -> String {
 }
 
 pub(super) fn version(component: &Component) -> String {
-    spell_version(&component.version, '~')
+    crate::version::upstream(&component.version, Distro::Fedora)
 }

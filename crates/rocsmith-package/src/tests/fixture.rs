@@ -13,8 +13,8 @@ use rocsmith_store::{Inputs, Key, Store, tree, write_atomically};
 use rocsmith_toolchain::{Process, Sandbox, find_program};
 
 use crate::job::Job;
-use crate::model::{Model, Requirement};
-use crate::{Built, BuiltOn, Dist, Format, Manifest, Pristine, PristineSource, Workshop};
+use crate::model::{Model, Requirement, View};
+use crate::{Built, BuiltOn, Choices, Dist, Format, Manifest, Pristine, VendoredCrates, Workshop};
 
 pub const GPUS: &str = "gfx1100 gfx90a:xnack-";
 /// Text that a shell, rpm or dpkg would act on if it were not kept as text.
@@ -23,6 +23,7 @@ const EPOCH: u64 = 1_709_251_199;
 
 pub struct Fixture {
     folder: tempfile::TempDir,
+    pub choices: Choices,
     pub warnings: Mutex<Vec<String>>,
     /// Counts commands, and requests that may be slow.
     pub efforts: AtomicUsize,
@@ -31,7 +32,8 @@ pub struct Fixture {
 impl Fixture {
     pub fn new() -> Fixture {
         let folder = tempfile::Builder::new().prefix("a folder ").tempdir().unwrap();
-        let fixture = Fixture { folder, warnings: Mutex::default(), efforts: 0.into() };
+        let (choices, warnings, efforts) = Default::default();
+        let fixture = Fixture { folder, choices, warnings, efforts };
         fixture
             .write("stack.toml", "name = 'demo'\nmaintainer = 'R&D 100% <packagers@example.org>'");
         fixture
@@ -61,6 +63,45 @@ impl Fixture {
         );
         fixture.install("saxpy", "usr/include/saxpy.h", "int saxpy(void);\n");
         fixture.program("saxpy", "usr/bin/saxpy-bench", &[&base]);
+        fixture
+    }
+
+    /// `gen`, which cargo builds with one crate and lists another for Windows.
+    pub fn with_cargo_component() -> Fixture {
+        let fixture = Fixture::new();
+        fixture.recipe(
+            "gen",
+            r#"gpus = ["gfx90a:xnack-", "gfx1100"]
+[build]
+system = "cargo"
+features = ["private"]
+commands = [["{artifacts}/gen", "--gpu={gpus}", "{hip-compiler}", "{build}/kernels"]]
+[install]
+"{bindir}/gen" = "{artifacts}/gen"
+"{libdir}/gen" = "{build}/kernels"
+"{libdir}/libgen.so" = { link = "libgen.so.{version}" }
+"{libdir}/pkgconfig/gen.pc" = { template = "gen.pc.in" }
+[test]
+command = ["{bindir}/gen", "--version"]
+needs-gpu = false"#,
+        );
+        fixture.program("gen", "usr/bin/gen", &[]);
+        fixture.kernels("gen", "{lib}/gen");
+        fixture.write("crates/.cargo/config.toml", "source.crates-io.replace-with = 'vendored'\n");
+        for (name, license) in [("md-5", "MIT/Apache-2.0"), ("winapi", "Zlib")] {
+            let folder = format!("crates/vendor/{name}-0.1.0");
+            let manifest =
+                format!("[package]\nname = '{name}'\nversion = '0.1.0'\nlicense = '{license}'");
+            fixture.write(&format!("{folder}/Cargo.toml"), manifest);
+            fixture.write(&format!("{folder}/.cargo-checksum.json"), r#"{"package": "00"}"#);
+            fixture.write(
+                &format!("{folder}/LICENSE-MIT"),
+                "Copyright (c) 2020 Its authors\nUse it.\n",
+            );
+            fixture.write(&format!("crates/archives/{name}-0.1.0.crate"), "");
+        }
+        fixture.write("source/gen/.git/HEAD", "");
+        fixture.write("source/gen/.cargo/config.toml", "");
         fixture
     }
 
@@ -156,7 +197,9 @@ impl Fixture {
         self.write("code.c", source);
         let output = self.path(path.rsplit('/').next().unwrap());
         let cc = Process::new("cc").dir(self.path("")).args(["code.c", "-o"]).arg(&output);
-        cc.args(options).arg("-Wl,--no-as-needed").args(links).read().unwrap();
+        // The compiler's own would differ from machine to machine, and it shows in snapshots.
+        let id = format!("-Wl,--build-id=0x{:.40}", rocsmith_store::hash_bytes(path.as_bytes()));
+        cc.arg(id).args(options).arg("-Wl,--no-as-needed").args(links).read().unwrap();
         self.install(name, path, fs_err::read(&output).unwrap());
         output
     }
@@ -175,6 +218,7 @@ impl Fixture {
         Built {
             component,
             key: inputs.key(),
+            source_key: inputs.key(),
             gpus: GPUS.parse().unwrap(),
             trees: Layout::ALL.map(|layout| (layout, root.join(layout.name()))).into(),
             licenses: self.path(&format!("licenses/{}", component.name)),
@@ -190,6 +234,7 @@ impl Fixture {
             stack: &stack,
             built: &built,
             formats,
+            choices: self.choices,
             out: &self.path("out"),
             built_on: built_on(),
             source_date_epoch: EPOCH,
@@ -203,19 +248,24 @@ impl Fixture {
 
     pub fn with_job<T>(&self, name: &str, layout: Layout, work: impl FnOnce(&Job) -> T) -> T {
         let stack = self.stack();
-        let read = |component| Model::read(&self.built(component), layout).unwrap();
+        let view = View { layout, is_for_source: false };
+        let read =
+            |component| Model::read(&self.built(component), view, self.choices.split).unwrap();
         let models: BTreeMap<&str, Model> =
             stack.components().map(|c| (&*c.name, read(c))).collect();
         let component = stack.component(name).unwrap();
         let depends = component.depends.iter();
         work(&Job {
+            stack: &stack,
             built: &self.built(component),
             model: &models[name],
             requirements: depends
                 .map(|on| Requirement::new(&models[&*on.name], &on.requirement))
                 .collect(),
             foundations: Vec::new(),
-            maintainer: &stack.maintainer,
+            crates: Default::default(),
+            choices: self.choices,
+            warnings: Default::default(),
             built_on: &built_on(),
             epoch: EPOCH,
         })
@@ -240,18 +290,17 @@ impl Workshop for Fixture {
 
     fn pristine(&self, component: &Component) -> Result<Pristine> {
         self.efforts.fetch_add(1, Ordering::Relaxed);
-        let source = match &component.source.value {
-            Source::Path(folder) => PristineSource::Folder(folder.clone()),
-            _ => PristineSource::Archive {
-                file: self.path("download"),
-                top_folder: Some("top 1".into()),
-            },
-        };
-        let crates = tree::list(&self.path("crates")).unwrap_or_default().into_keys();
+        let is_local = matches!(component.source.value, Source::Path(_));
         Ok(Pristine {
-            source,
-            crate_files: crates.map(|name| self.path("crates").join(name)).collect(),
+            folder: self.path(&format!("source/{}", component.name)),
+            archive: (!is_local).then(|| (self.path("download"), Some("top 1".into()))),
         })
+    }
+
+    fn crates(&self, _: &Component) -> Result<Option<VendoredCrates>> {
+        let vendored =
+            VendoredCrates { folder: self.path("crates"), used: ["md-5-0.1.0".into()].into() };
+        Ok(vendored.folder.exists().then_some(vendored))
     }
 }
 

@@ -4,4 +4,5 @@ mod fixture;
 mod model;
 mod overlay;
 mod results;
+mod sources;
 mod tools;

@@ -9,8 +9,10 @@ use crate::rpm::spec;
 /// `Role path`, for each file in the lib64 layout.
 fn split(fixture: &Fixture, name: &str) -> Vec<String> {
     fixture.with_job(name, Layout::Lib64, |job| {
-        let packages = job.model.packages.iter();
-        packages.flat_map(|p| p.files.keys().map(|path| format!("{:?} {path}", p.role))).collect()
+        let packages = job.model.packages.iter().filter_map(|it| Some((it.role()?, &it.files)));
+        packages
+            .flat_map(|(role, files)| files.keys().map(move |it| format!("{role:?} {it}")))
+            .collect()
     })
 }
 
@@ -57,7 +59,9 @@ fn without_a_library_programs_are_the_main_package() {
     assert_eq!(split(&fixture, "fin"), ["Runtime usr/bin/fin", "Runtime usr/share/doc/fin/README"]);
     let control = controls(&fixture, "fin");
     assert!(control.starts_with("Package: fin\n"));
-    assert!(["X-ROCm", "Multi-Arch", "libamdhip64"].iter().all(|word| !control.contains(word)));
+    assert!(
+        ["X-ROCm", "Multi-Arch: same", "libamdhip64"].iter().all(|word| !control.contains(word))
+    );
 }
 
 fn with_hard_coded_lib() -> Fixture {
@@ -75,8 +79,9 @@ fn a_hard_coded_lib_is_moved_with_what_names_it() {
     fixture.install("old", "usr/lib/cmake/old/t.cmake", "\"${_IMPORT_PREFIX}/lib/libold.so.1\"");
     for layout in Layout::ALL {
         fixture.with_job("old", layout, |job| {
-            let (lib, [runtime, development]) = (layout.libdir(), &job.model.packages[..]) else {
-                panic!("expected two packages")
+            let (lib, [runtime, development, _]) = (layout.libdir(), &job.model.packages[..])
+            else {
+                panic!("expected three packages")
             };
             let text = |path: &str| development.files[path].as_file().unwrap().text().unwrap();
             assert_eq!(Vec::from_iter(runtime.files.keys()), [&format!("usr/{lib}/libold.so.1")]);
@@ -106,4 +111,37 @@ fn a_hard_coded_lib_stays_when_something_may_rely_on_it() {
         let warnings = fixture.with_job("old", Layout::Lib64, |job| job.model.warnings.concat());
         assert!(warnings.contains(path), "{warnings}");
     }
+}
+
+#[test]
+fn a_recipe_can_claim_files_and_each_needs_exactly_one_claim() {
+    let fixture = Fixture::new();
+    for path in ["usr/share/a/data", "usr/share/a/cases/1", "usr/stray/note", "usr/lib/a.la"] {
+        fixture.install("a", path, "");
+    }
+    let with = |claims: &str| fixture.recipe("a", &format!("gpu-code = 'none'\n[files]\n{claims}"));
+    let refusal = |claims: &str| {
+        with(claims);
+        fixture.dist(&[], &[crate::Format::Tar]).unwrap_err().message().to_string()
+    };
+    let stray = "left-out = ['/usr/stray', '/usr/lib/*.la']\n";
+    for (claims, message) in [
+        (String::new(), "no package claims /usr/stray/note"),
+        (
+            format!("{stray}runtime = ['{{datadir}}/a/data']"),
+            "no package claims /usr/share/a/cases/1",
+        ),
+        (
+            format!("{stray}tests = ['/usr/*/note']"),
+            "both `tests` and `left-out` claim /usr/stray/note",
+        ),
+        (
+            format!("{stray}tools = ['{{bindir}}/*']"),
+            "nothing that is installed matches `{bindir}/*`",
+        ),
+    ] {
+        assert_eq!(refusal(&claims), format!("cannot package `a`: {message}"));
+    }
+    with(&format!("{stray}tests = ['{{datadir}}/a/c*']"));
+    assert_eq!(split(&fixture, "a"), ["Runtime usr/share/a/data", "Tests usr/share/a/cases/1"]);
 }

@@ -25,7 +25,7 @@ fn a_cmake_component_from_a_download() {
 
     let text = |name| fixture.text(&format!("out/ebuild/sci-libs/saxpy/{name}"));
     insta::assert_snapshot!("cmake_ebuild", text("saxpy-1.2.0_rc1-r1.ebuild"));
-    assert_eq!(text("files/fix_it.patch"), "a patch");
+    assert!(text("files/fix_it.patch").starts_with("Description: a patch\n"));
     assert!(text("metadata.xml").contains("<name>R&amp;D 100%</name>"));
     assert!(
         !manifest
@@ -43,28 +43,11 @@ fn a_cmake_component_from_a_download() {
 
 #[test]
 fn a_cargo_component_from_a_folder() {
-    let fixture = Fixture::new();
-    fixture.recipe(
-        "gen",
-        r#"gpus = ["gfx90a", "gfx1100"]
-[build]
-system = "cargo"
-features = ["private"]
-commands = [["{artifacts}/gen", "--gpu={gpus}", "{hip-compiler}", "{build}/kernels"]]
-[install]
-"{libdir}/gen" = "{build}/kernels"
-"{libdir}/libgen.so" = { link = "libgen.so.{version}" }
-"{libdir}/pkgconfig/gen.pc" = { template = "gen.pc.in" }"#,
-    );
-    fixture.kernels("gen", "{lib}/gen");
-    fixture.write("crates/md-5-0.1.0.crate", "");
-    fixture.write("source/gen/.git/HEAD", "");
-    fixture.write("patches/gen/series", "deep.patch -p2\n");
-    fixture.write("patches/gen/deep.patch", "");
+    let fixture = Fixture::with_cargo_component();
     fixture.dist(&[], &[Format::Ebuild]).unwrap();
     insta::assert_snapshot!("cargo_ebuild", fixture.text("out/ebuild/sci-libs/gen/gen-1.0.ebuild"));
     let members = fixture.run(&["tar", "-tf", "out/ebuild/distfiles/gen-1.0.tar.gz"]);
-    assert_eq!(members, "gen-1.0/CMakeLists.txt\n");
+    assert_eq!(members, "gen-1.0/.cargo\ngen-1.0/.cargo/config.toml\ngen-1.0/CMakeLists.txt\n");
 }
 
 #[test]

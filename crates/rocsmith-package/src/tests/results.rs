@@ -12,9 +12,9 @@ use crate::Manifest;
 fn unlisted(fixture: &Fixture) -> Vec<String> {
     let out = fixture.path("out");
     let mut files = tree::list(&out).unwrap();
-    for artifact in Manifest::read(&out).unwrap().unwrap().artifacts {
-        assert_eq!(sha256_file(&out.join(&artifact.path)).unwrap(), artifact.sha256);
-        assert_eq!(files.remove(&artifact.path).unwrap().len(), artifact.size);
+    for file in Manifest::read(&out).unwrap().unwrap().artifacts.iter().flat_map(|it| it.files()) {
+        assert_eq!(sha256_file(&out.join(&file.path)).unwrap(), file.sha256);
+        assert_eq!(files.remove(&file.path).unwrap().len(), file.size);
     }
     files.retain(|path, metadata| {
         metadata.is_file() && !path.starts_with("logs") && !path.ends_with(Manifest::FILE)
@@ -50,15 +50,16 @@ fn wrong_gpu_code_in_one_component_stops_every_package() {
 }
 
 #[test]
-fn a_file_that_a_dependency_installs_too_is_refused() {
+fn a_file_that_two_components_install_is_refused_unless_they_conflict() {
     let fixture = two_libraries();
-    fixture.recipe("two", "depends = ['one']");
     for name in ["one", "two"] {
         fixture.install(name, "usr/include/util.h", "");
     }
     let error = fixture.dist(&[], &[Tar]).unwrap_err();
-    assert_eq!(error.message(), "both `two` and its dependency `one` install /usr/include/util.h");
+    assert_eq!(error.message(), "both `two` and `one` install /usr/include/util.h");
     assert!(!fixture.path("out").exists());
+    fixture.recipe("two", "debian.development.add.Conflicts = 'libone-dev'");
+    fixture.dist(&[], &[Tar]).unwrap();
 }
 
 #[test]
@@ -130,6 +131,17 @@ fn a_manifest_that_is_not_ours_is_left_alone() {
         assert_eq!(fixture.dist(&[], &[Tar]).unwrap_err().kind().exit_code(), 2);
         assert_eq!(fixture.text("out/manifest.json"), text);
     }
+}
+
+#[test]
+fn a_manifest_from_before_there_were_sboms_is_added_to() {
+    let fixture = two_libraries();
+    fixture.dist(&["one"], &[Tar]).unwrap();
+    let mut old: serde_json::Value = fixture.text("out/manifest.json").parse().unwrap();
+    old.as_object_mut().unwrap().remove("components");
+    old["artifacts"][0].as_object_mut().unwrap().remove("sbom");
+    fixture.write("out/manifest.json", old.to_string());
+    assert_eq!(packages(fixture.dist(&["two"], &[Tar]).unwrap()), ["tar one 1.0", "tar two 1.0"]);
 }
 
 #[test]

@@ -42,7 +42,7 @@ fn debs_are_stripped_and_depend_on_each_other() {
         fixture.text("root/usr/share/doc/libsaxpy1/copyright").contains("Permission is granted.")
     );
     let checked = fixture.run(&["env", "-C", "root", "md5sum", "--check", "DEBIAN/md5sums"]);
-    assert_eq!(checked.lines().count(), 5);
+    assert_eq!(checked.lines().count(), 6);
 
     let libdir = fixture.path("root/usr").join(Format::Deb.layout().libdir());
     let holds = |file: &[u8], part: &[u8]| file.windows(part.len()).any(|window| window == part);
@@ -147,7 +147,8 @@ fn recipe_text_stays_text_in_an_rpm() {
 
 #[test]
 fn another_folder_time_and_modes_give_the_same_bytes() {
-    let needs = [(Format::Deb, "dpkg-shlibdeps"), (Format::Rpm, "rpmbuild")];
+    let needs =
+        [(Format::Deb, "dpkg-shlibdeps"), (Format::Dsc, "dpkg-source"), (Format::Rpm, "rpmbuild")];
     let mut formats = vec![Format::Ebuild, Format::Tar];
     formats.extend(needs.into_iter().filter(|(_, tool)| !lacks(tool)).map(|(format, _)| format));
     let (first, second) = (Fixture::with_three_components(), Fixture::with_three_components());

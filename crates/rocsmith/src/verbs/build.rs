@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rocsmith_diagnostic::Result;
 use rocsmith_engine::{Builder, Output, Plan, Product};
-use rocsmith_recipe::Stack;
+use rocsmith_recipe::{Layout, Stack};
 use serde_json::json;
 
 use super::plan;
@@ -20,7 +20,7 @@ pub(super) struct Finished<'a> {
 }
 
 pub(super) fn run(invocation: &Invocation<'_>, selection: &Selection) -> Result<()> {
-    build_then(invocation, selection, &[], |Finished { builder, plan, products, .. }| {
+    build_then(invocation, selection, &[], None, |Finished { builder, plan, products, .. }| {
         let (mut components, mut text) = (Vec::new(), String::new());
         for planned in &plan.steps {
             let component = planned.task.component;
@@ -44,11 +44,13 @@ pub(super) fn build_then(
     invocation: &Invocation<'_>,
     selection: &Selection,
     tools: &[&'static str],
+    further_layout: Option<Layout>,
     then: impl FnOnce(Finished<'_>) -> Result<()>,
 ) -> Result<()> {
     let (stack, store, epoch) = (invocation.stack()?, invocation.store()?, source_date_epoch()?);
     let output = Output::create(&invocation.out_dir()?, &stack)?;
-    let (_, tasks) = plan::tasks(invocation, &stack, &store, selection)?;
+    let (_, mut tasks) = plan::tasks(invocation, &stack, &store, selection)?;
+    tasks.iter_mut().for_each(|task| task.layouts.extend(further_layout));
 
     let mut needs = invocation.environment_needs();
     needs.extend(tasks.iter().flat_map(|task| rocsmith_engine::host_needs(task.component)));

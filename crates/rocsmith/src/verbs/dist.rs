@@ -1,35 +1,54 @@
 //! `dist`: hands what the engine built to the packagers.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
-use rocsmith_diagnostic::{Error, Result};
+use rocsmith_diagnostic::{Error, Reporter, Result};
 use rocsmith_engine::{Planned, Task};
-use rocsmith_package::{Built, BuiltOn, Dist, Format, Pristine, PristineSource, Workshop};
+use rocsmith_package::refresh::{self, Change, Refresh};
+use rocsmith_package::{Built, BuiltOn, Choices, Dist, Format, GpuSplit};
+use rocsmith_package::{Pristine, VendoredCrates, Workshop};
 use rocsmith_recipe::{Component, Layout};
 use rocsmith_store::{Inputs, Key};
 use rocsmith_toolchain::Sandbox;
 
 use super::build::{Finished, build_then};
+use super::reproducible;
 use crate::Invocation;
-use crate::cli::Selection;
+use crate::cli::{DistArgs, Selection, SplitBy};
 
 pub(super) fn run(
     invocation: &Invocation<'_>,
     selection: &Selection,
     formats: &[String],
+    args: &DistArgs,
 ) -> Result<()> {
-    let named: BTreeSet<Format> = formats.iter().map(|name| name.parse()).collect::<Result<_>>()?;
-    let formats =
-        if named.is_empty() { Format::DEFAULT.to_vec() } else { named.into_iter().collect() };
+    let formats = chosen_formats(formats, args)?;
+    let choices = Choices {
+        layout: Layout::with_prefix(&args.prefix)?,
+        split: args.split_gpu.map(|by| match by {
+            SplitBy::Gpu => GpuSplit::Gpu,
+            SplitBy::Family => GpuSplit::Family,
+        }),
+        is_for_distro: args.source || args.update.is_some(),
+    };
+    if choices.layout.is_some() && formats.iter().any(|format| format.is_source()) {
+        return Err(Error::bad_input("a source package installs where its distro says")
+            .help("with `--prefix`, `--format` takes only deb, rpm and tar"));
+    }
+    if args.check_reproducible {
+        return reproducible::run(invocation, selection, &formats, args);
+    }
     let tools: Vec<&str> = formats.iter().flat_map(|format| format.tools()).copied().collect();
-    build_then(invocation, selection, &tools, |finished| {
+    build_then(invocation, selection, &tools, choices.layout, |finished| {
         let builder = finished.builder;
         let built: Vec<_> =
             finished.plan.steps.iter().map(|planned| finished.built(planned)).collect();
-        let manifest = Dist {
+        let dist = Dist {
             stack: finished.stack,
             built: &built,
             formats: &formats,
+            choices,
             out: builder.output.dir(),
             built_on: finished.built_on()?,
             source_date_epoch: finished.plan.timestamp(),
@@ -37,8 +56,11 @@ pub(super) fn run(
             store: builder.store,
             workshop: &finished,
             reporter: builder.reporter,
+        };
+        if let Some(folder) = &args.update {
+            return update(invocation, &dist, selection, folder, args.check);
         }
-        .write()?;
+        let manifest = dist.write()?;
         // The manifest also keeps what earlier runs wrote.
         let paths = manifest.artifacts.iter().filter(|artifact| {
             artifact.package.is_some()
@@ -52,14 +74,80 @@ pub(super) fn run(
     })
 }
 
+fn chosen_formats(names: &[String], args: &DistArgs) -> Result<Vec<Format>> {
+    let mut formats: BTreeSet<Format> = names.iter().map(|it| it.parse()).collect::<Result<_>>()?;
+    if formats.is_empty() {
+        formats = match &args.update {
+            Some(folder) => refresh::format_in(folder).into_iter().collect(),
+            None if Layout::with_prefix(&args.prefix)?.is_some() => {
+                [Format::Deb, Format::Rpm].into()
+            }
+            None => Format::DEFAULT.into(),
+        };
+    }
+    if args.source || args.update.is_some() {
+        formats = formats.into_iter().map(Format::to_source).collect::<Result<_>>()?;
+    }
+    match &args.update {
+        Some(folder) if formats.len() != 1 => {
+            let message = format!("it is not clear which distro {} is for", folder.display());
+            Err(Error::bad_input(message).help("add `--format` with one of deb, rpm and ebuild"))
+        }
+        _ => Ok(formats.into_iter().collect()),
+    }
+}
+
+fn update(
+    invocation: &Invocation<'_>,
+    dist: &Dist<'_>,
+    selection: &Selection,
+    folder: &Path,
+    only_checks: bool,
+) -> Result<()> {
+    // A dependency has a packaging folder of its own.
+    let components: Vec<&str> = match &selection.components[..] {
+        [] => dist.built.iter().map(|built| built.component.name.as_str()).collect(),
+        named => BTreeSet::from_iter(named.iter().map(String::as_str)).into_iter().collect(),
+    };
+    let (made, now) = (dist.make_all()?, crate::invocation::now()?);
+    let refresh =
+        Refresh { folder, format: dist.formats[0], components: &components, out: dist.out, now };
+    let plan = refresh.plan(&made)?;
+    if !only_checks {
+        plan.apply()?;
+        dist.publish(&made)?;
+    }
+    invocation.console.answer(&plan, &plan)?;
+    let (folder, drift) = (folder.display(), plan.count(|change| change != Change::Edited));
+    if only_checks && drift > 0 {
+        let message = format!("{drift} files in {folder} are not in step with the recipe");
+        return Err(Error::failed(message).help("run this without `--check`"));
+    }
+    if plan.count(|change| change == Change::Unknown) > 0 {
+        invocation.console.warn(
+            "the files marked `unknown` differ from rocsmith's for no known reason, and were kept; \
+             take what you need from the `.new` file beside each, and delete that",
+        );
+    }
+    match plan.count(|change| change == Change::Conflict) {
+        0 => Ok(()),
+        count => Err(Error::failed(format!(
+            "in {count} files, the recipe has changed what was edited by hand"
+        ))
+        .help("choose between the sides at each `<<<<<<<` in them; the rest is up to date")),
+    }
+}
+
 impl<'a> Finished<'a> {
     fn built(&self, planned: &Planned<'a>) -> Built<'a> {
-        let product = &self.products[planned.task.component.name.as_str()];
+        let task = &planned.task;
+        let product = &self.products[task.component.name.as_str()];
         Built {
-            component: planned.task.component,
+            component: task.component,
             key: planned.key.clone(),
-            gpus: planned.task.gpus.clone(),
-            trees: Layout::ALL.map(|layout| (layout, product.tree(layout))).into(),
+            source_key: task.source_key(),
+            gpus: task.gpus.clone(),
+            trees: task.layouts.iter().map(|&layout| (layout, product.tree(layout))).collect(),
             licenses: product.licenses(),
         }
     }
@@ -101,10 +189,11 @@ impl Workshop for Finished<'_> {
 
     fn pristine(&self, component: &Component) -> Result<Pristine> {
         let unpatched = self.builder.unpatched_source(self.task(component)?)?;
-        let source = match unpatched.archive {
-            Some((file, top_folder)) => PristineSource::Archive { file, top_folder },
-            None => PristineSource::Folder(unpatched.folder),
-        };
-        Ok(Pristine { source, crate_files: unpatched.crate_files })
+        Ok(Pristine { folder: unpatched.folder, archive: unpatched.archive })
+    }
+
+    fn crates(&self, component: &Component) -> Result<Option<VendoredCrates>> {
+        let vendored = self.builder.vendored_crates(self.task(component)?)?;
+        Ok(vendored.map(|it| VendoredCrates { folder: it.folder, used: it.used }))
     }
 }

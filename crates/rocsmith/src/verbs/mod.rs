@@ -5,7 +5,10 @@ mod cache;
 mod dist;
 mod doctor;
 mod inspect;
+mod lint;
 mod plan;
+mod repo;
+mod reproducible;
 mod shell;
 
 use std::process::ExitCode;
@@ -18,7 +21,11 @@ use crate::{Invocation, Verb};
 
 pub(crate) fn dispatch(invocation: &Invocation<'_>, verb: &Verb) -> Result<ExitCode> {
     match verb {
-        Verb::Dist { selection, format, .. } => dist::run(invocation, selection, format)?,
+        Verb::Dist { selection, format, args, .. } => {
+            dist::run(invocation, selection, format, args)?
+        }
+        Verb::Repo(args) => repo::run(invocation, args)?,
+        Verb::Lint(args) => lint::run(invocation, args)?,
         Verb::Build(selection) => build::run(invocation, selection)?,
         Verb::Plan(selection) => plan::run(invocation, selection)?,
         Verb::Inspect { path } => inspect::list(invocation, path)?,

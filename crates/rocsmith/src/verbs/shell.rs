@@ -4,22 +4,27 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use rocsmith_diagnostic::{Error, Event, Reporter, Result, did_you_mean};
+use rocsmith_environment::PythonTool;
 use rocsmith_recipe::Stack;
-use rocsmith_toolchain::Process;
+use rocsmith_toolchain::{Access, Process};
 
 use crate::Invocation;
 use crate::cli::ShellArgs;
 use crate::invocation::spare_logs;
+use crate::tools::{self, PORTAGE};
 
 pub(super) fn run(invocation: &Invocation<'_>, args: &ShellArgs) -> Result<ExitCode> {
     let (stack, store) = (invocation.stack()?, invocation.store()?);
     let packages = packages(&stack, &args.with)?;
     let debs = args.install.iter().map(|path| debs(path)).collect::<Result<Vec<_>>>()?.concat();
     let logs = spare_logs(&store);
-    let mut environment = invocation.environment(&stack, &store, &logs)?;
+    let mut environment = invocation.environment_with(&stack, &store, &logs, &packages)?;
     environment.secure(std::slice::from_ref(&packages))?;
 
-    let copy = (!debs.is_empty()).then(|| environment.throwaway(&packages, &debs)).transpose()?;
+    let access = if args.writable { Access::Writable } else { Access::ReadOnly };
+    let copy = (args.writable || !debs.is_empty())
+        .then(|| environment.throwaway(&packages, &debs, access));
+    let copy = copy.transpose()?;
     let mut sandbox =
         copy.as_ref().map_or_else(|| environment.sandbox(&packages), |copy| Ok(copy.sandbox()))?;
     let here = std::env::current_dir()?;
@@ -39,6 +44,12 @@ pub(super) fn run(invocation: &Invocation<'_>, args: &ShellArgs) -> Result<ExitC
     let mut path = sandbox.inherited("PATH").unwrap_or_default();
     path.push(":");
     path.push(environment.compiler()?.clang.parent().unwrap_or(Path::new("/usr/bin")));
+    if args.with.iter().any(|name| name == PORTAGE.name)
+        && let Some(programs) = environment.add_python_tool(&mut sandbox, &PORTAGE)?
+    {
+        path.push(":");
+        path.push(programs);
+    }
     process = process.env("PATH", path).env("HIP_PLATFORM", "amd");
     if let Some(term) = std::env::var_os("TERM") {
         process = process.env("TERM", term);
@@ -50,7 +61,7 @@ pub(super) fn run(invocation: &Invocation<'_>, args: &ShellArgs) -> Result<ExitC
 
 /// The packages that `--with` stands for.
 fn packages<'a>(stack: &'a Stack, names: &'a [String]) -> Result<Vec<&'a str>> {
-    let mut pinned = rocsmith_package::TOOLS.to_vec();
+    let mut pinned = [rocsmith_package::TOOLS, tools::occasional()].concat();
     for component in stack.components() {
         pinned.extend(stack.packages_for(component)?);
     }
@@ -59,11 +70,13 @@ fn packages<'a>(stack: &'a Stack, names: &'a [String]) -> Result<Vec<&'a str>> {
         match stack.component(name) {
             Ok(component) => packages.extend(stack.packages_for(component)?),
             Err(_) if pinned.contains(&name.as_str()) => packages.push(name.as_str()),
+            Err(_) if name == PORTAGE.name => packages.push(PythonTool::PACKAGE),
             Err(_) => {
                 let known: std::collections::BTreeSet<_> = stack
                     .components()
                     .map(|component| component.name.as_str())
                     .chain(pinned)
+                    .chain([PORTAGE.name])
                     .collect();
                 let message = format!(
                     "`{name}` is neither a component nor a package that the stack asks for"

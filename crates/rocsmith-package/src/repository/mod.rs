@@ -1,0 +1,197 @@
+//! Turns the results of `dist` into repositories for apt, dnf and Portage.
+//! Each run adds to the folder, so that it keeps the releases that users upgrade from.
+
+mod apt;
+mod dnf;
+mod overlay;
+mod signer;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use rocsmith_diagnostic::{Error, Reporter, Result};
+use rocsmith_store::{tree, write_atomically};
+use rocsmith_toolchain::{Sandbox, Step};
+use serde::{Deserialize, Serialize};
+
+pub use self::signer::Signer;
+use crate::bench::Bench;
+use crate::model::plain_name;
+use crate::{Artifact, Format, ListedFile, Manifest};
+
+/// Debian packages that writing the indexes needs beyond the base root.
+pub const TOOLS: &[&str] = &["apt-utils", "createrepo-c"];
+
+const LEDGER: &str = "repository.json";
+const KEY_FILE: &str = "key.asc";
+
+pub struct Repository<'a> {
+    /// The folder of results.
+    pub out: &'a Path,
+    pub manifest: &'a Manifest,
+    pub folder: &'a Path,
+    /// Where users will find the folder. `None`: where it is.
+    pub url: Option<&'a str>,
+    pub signer: Option<Signer>,
+    /// Lets a package take the place of another of the same name and version.
+    pub replaces: bool,
+    pub now: u64,
+    /// Has [`TOOLS`].
+    pub sandbox: Sandbox,
+    pub reporter: &'a dyn Reporter,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Ledger {
+    pub format: u32,
+    /// The fingerprint of the key that signed it.
+    pub key: Option<String>,
+    /// The SHA-256 that each package had before it was signed.
+    pub packages: BTreeMap<PathBuf, String>,
+}
+
+/// What each kind of repository is written with.
+struct Draft<'a> {
+    bench: &'a Bench<'a>,
+    step: &'a Step<'a>,
+    signer: Option<&'a Signer>,
+    name: String,
+    url: String,
+}
+
+impl Repository<'_> {
+    /// The folder changes whole, or not at all.
+    pub fn write(&self) -> Result<Ledger> {
+        let folder = std::path::absolute(self.folder)?;
+        let folder = folder.canonicalize().unwrap_or(folder);
+        let parent = folder.parent().unwrap_or(&folder);
+        fs_err::create_dir_all(parent)?;
+        let lock = fs_err::File::open(parent)?;
+        lock.file().lock()?;
+
+        let mut ledger = self.read_ledger(&folder)?;
+        let scratch = tempfile::Builder::new().prefix(".rocsmith-repo-").tempdir_in(parent)?;
+        let draft = scratch.path().join("new");
+        fs_err::create_dir(&draft)?;
+        if folder.exists() {
+            // Nothing below changes a file in place.
+            tree::link(&folder, &draft)?;
+        }
+        let mut unsigned = self.add_packages(&draft, &mut ledger)?;
+        let key = self.signer.as_ref().map(|signer| signer.fingerprint.clone());
+        if key != ledger.key {
+            unsigned = ledger.packages.keys().cloned().collect();
+        }
+        ledger = Ledger { format: 1, key, ..ledger };
+        let log = self.out.join("logs/_repository/index.log");
+        Step::perform(self.reporter, "repository", log, |step| {
+            let bench = Bench::new(&draft, self.sandbox.clone(), step, self.now);
+            let local = || {
+                crate::job::url_word(&format!(
+                    "file://{}",
+                    folder.display().to_string().replace('%', "%25")
+                ))
+            };
+            let url =
+                self.url.map_or_else(local, |url| crate::job::url_word(url.trim_end_matches('/')));
+            let name = plain_name(&self.manifest.stack);
+            self.index(
+                &Draft { bench: &bench, step, signer: self.signer.as_ref(), name, url },
+                &unsigned,
+            )
+        })?;
+        let json = serde_json::to_string_pretty(&ledger).map_err(Error::failed)?;
+        write_atomically(&draft.join(LEDGER), json + "\n")?;
+        // A web server must be able to read it, whatever the umask.
+        for (path, _) in tree::list(&draft)?.iter().filter(|(_, it)| it.is_dir()) {
+            tree::set_mode(&draft.join(path), 0o755)?;
+        }
+        tree::set_mode(&draft, 0o755)?;
+        if folder.exists() {
+            fs_err::rename(&folder, scratch.path().join("old"))?;
+        }
+        fs_err::rename(&draft, &folder)?;
+        Ok(ledger)
+    }
+
+    fn read_ledger(&self, folder: &Path) -> Result<Ledger> {
+        if std::fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none())
+            || !folder.exists()
+        {
+            return Ok(Ledger::default());
+        }
+        let ledger = std::fs::read(folder.join(LEDGER)).ok();
+        let ledger = ledger.and_then(|json| serde_json::from_slice::<Ledger>(&json).ok());
+        ledger.filter(|ledger| ledger.format == 1).ok_or_else(|| {
+            Error::bad_input(format!(
+                "{} is not a repository that this rocsmith can update",
+                folder.display()
+            ))
+            .help("name a new or empty folder")
+        })
+    }
+
+    /// Returns the paths of those that are new.
+    fn add_packages(&self, draft: &Path, ledger: &mut Ledger) -> Result<BTreeSet<PathBuf>> {
+        let mut added = BTreeSet::new();
+        ledger.packages.retain(|path, _| draft.join(path).is_file());
+        overlay::make_room(draft, self.manifest)?;
+        for artifact in &self.manifest.artifacts {
+            let Some(path) = place(artifact) else { continue };
+            if artifact.format != Format::Ebuild {
+                match ledger.packages.insert(path.clone(), artifact.sha256.clone()) {
+                    Some(known) if known == artifact.sha256 => continue,
+                    Some(_) if !self.replaces => return Err(already_published(&path)),
+                    _ => added.insert(path.clone()),
+                };
+            }
+            self.copy(&artifact.file(), &draft.join(path))?;
+            if let Some(sbom) = &artifact.sbom {
+                self.copy(sbom, &draft.join(&sbom.path))?;
+            }
+        }
+        Ok(added)
+    }
+
+    fn copy(&self, file: &ListedFile, to: &Path) -> Result<()> {
+        fs_err::create_dir_all(to.parent().unwrap_or(to))?;
+        tree::remove(to)?;
+        let from = self.out.join(&file.path);
+        if fs_err::copy(&from, to).is_err() || rocsmith_store::sha256_file(to)? != file.sha256 {
+            let message = format!("{} is missing, or is not what `dist` wrote", from.display());
+            return Err(Error::failed(message).help("run `dist` again"));
+        }
+        tree::set_mode(to, 0o644)
+    }
+
+    fn index(&self, draft: &Draft, unsigned: &BTreeSet<PathBuf>) -> Result<()> {
+        let key = draft.signer.map(|signer| signer.public_key(draft.step)).transpose()?;
+        tree::remove(&draft.bench.outside(KEY_FILE))?;
+        if let Some(key) = &key {
+            write_atomically(&draft.bench.outside(KEY_FILE), key)?;
+        }
+        apt::index(draft, &self.manifest.built_on.architecture, key.as_deref())?;
+        dnf::index(draft, unsigned)?;
+        overlay::index(draft, self.now)
+    }
+}
+
+/// `None` for what no package manager fetches.
+fn place(artifact: &Artifact) -> Option<PathBuf> {
+    let inner = artifact.inner_path();
+    let folder = match artifact.format {
+        Format::Ebuild => overlay::FOLDER.into(),
+        Format::Tar => return None,
+        _ if inner.components().count() > 1 => return None,
+        Format::Deb | Format::Dsc => format!("{}/{}", apt::POOL, plain_name(&artifact.component)),
+        Format::Rpm => format!("{}/Packages", dnf::BINARIES),
+        Format::Srpm => format!("{}/Packages", dnf::SOURCES),
+    };
+    Some(Path::new(&folder).join(inner))
+}
+
+fn already_published(path: &Path) -> Error {
+    Error::failed(format!("the repository already has {}, with other contents", path.display()))
+        .detail("whoever has installed that one would never get this one")
+        .help("raise `revision` or `version` in the recipe; `--replace` overwrites it")
+}

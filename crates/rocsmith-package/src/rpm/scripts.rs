@@ -1,0 +1,173 @@
+//! The scripts of a spec, which do what the recipe's `[build]`, `[install]` and `[test]` say.
+
+use rocsmith_recipe::{BuildSystem, CargoBuild, CmakeBuild, Distro, HipDriver, Placeholder};
+
+use super::{names, preamble, source_spec};
+use crate::job::Job;
+use crate::model::Package;
+use crate::source::script::{self, Dialect};
+use crate::source::{Upstream, listing};
+
+/// `%cargo_prep` deletes `.cargo`.
+const OWN_CARGO_FOLDER: &str = ".cargo-upstream";
+const SCRATCH: &str = "redhat-scratch";
+
+const HOST_ONLY_FLAGS: [&str; 5] = [
+    "# A GPU cannot take these, and debug information would double the size of its code.",
+    r#"CXXFLAGS=$(echo " %{build_cxxflags}" | sed -E \"#,
+    r"    -e 's/ (-g[0-9]?\b|-fstack-|-fcf-protection)/ -Xarch_host&/g' \",
+    r"    -e 's/ -mtls-dialect=gnu2//')",
+    r#"export CXXFLAGS HIPFLAGS="$CXXFLAGS""#,
+];
+
+pub(super) fn render(job: &Job, upstream: &Upstream) -> Vec<String> {
+    let component = job.component();
+    let value = |placeholder| value(job, placeholder);
+    let dialect = Dialect { escape, value: &value };
+    let (mut prepare, mut install) = (vec![unpack(job, upstream)], Vec::new());
+    let mut build = match &component.build.system {
+        BuildSystem::Cmake(cmake) => {
+            install.push("%cmake_install".into());
+            build_cmake(job, cmake, &dialect)
+        }
+        BuildSystem::Cargo(cargo) => {
+            let config = upstream.cargo_config();
+            prepare.extend(
+                config
+                    .map(|_| format!("# The next step deletes it.\nmv .cargo {OWN_CARGO_FOLDER}")),
+            );
+            prepare.push(
+                if job.crates.all.is_empty() { "%cargo_prep -N" } else { "%cargo_prep -v vendor" }
+                    .into(),
+            );
+            vec![build_cargo(cargo, config, &dialect)]
+        }
+    };
+    let commands = &component.build.commands;
+    build.extend((!commands.is_empty()).then(|| format!("mkdir -p {SCRATCH}")));
+    build.extend(commands.iter().map(|words| dialect.command(words)));
+
+    let fill_in = dialect.fill_in(component);
+    install.extend(
+        fill_in.map(|edits| format!("fill_in() {{\n    {}\n}}", continued("sed", edits, 8))),
+    );
+    install.extend(dialect.install(job.model, "%{buildroot}"));
+    let left_out = listing::patterns(job.model, &job.model.left_out, None);
+    install.extend(
+        left_out.iter().map(|it| format!("rm -r %{{buildroot}}{}", source_spec::spell(it))),
+    );
+    install.extend(shield_device_code(job));
+
+    let mut scripts =
+        vec![section("prep", prepare), section("build", build), section("install", install)];
+    scripts.extend(check(job));
+    scripts
+}
+
+fn section(name: &str, mut lines: Vec<String>) -> String {
+    if lines.iter().any(|line| line.contains(script::NEWLINE)) {
+        lines.insert(0, preamble::escape(script::DEFINE_NEWLINE));
+    }
+    format!("%{name}\n{}", lines.join("\n"))
+}
+
+fn unpack(job: &Job, upstream: &Upstream) -> String {
+    let usual = format!("{}-{}", names::main(job.model), names::version(job.component()));
+    let folder = match &upstream.top_folder {
+        Some(folder) if *folder == usual => String::new(),
+        Some(folder) => format!(" -n {}", source_spec::with_version_macro(job, folder)),
+        None => " -c".into(),
+    };
+    format!("%autosetup -p1{folder}{}", if job.crates.all.is_empty() { "" } else { " -a1" })
+}
+
+fn build_cmake(job: &Job, cmake: &CmakeBuild, dialect: &Dialect) -> Vec<String> {
+    let mut lines = Vec::from(HOST_ONLY_FLAGS.map(String::from));
+    lines.push("gpu_targets=$(echo %{gpus} | tr ' ' ';')".into());
+    let cxx = match cmake.driver {
+        HipDriver::Clang => "%{rocmllvm_bindir}/clang++",
+        HipDriver::Hipcc => "hipcc",
+    };
+    let mut options = vec![
+        "-DCMAKE_BUILD_TYPE=RelWithDebInfo".to_string(),
+        // CMake's own would add -g for the GPU too.
+        "-DCMAKE_CXX_FLAGS_RELWITHDEBINFO=\"-O3 -DNDEBUG\"".into(),
+        "-DCMAKE_HIP_FLAGS_RELWITHDEBINFO=\"-O3 -DNDEBUG\"".into(),
+        "-DCMAKE_C_COMPILER=%{rocmllvm_bindir}/clang".into(),
+        format!("-DCMAKE_CXX_COMPILER={cxx}"),
+        "-DCMAKE_HIP_COMPILER=%{rocmllvm_bindir}/clang++".into(),
+        "-DCMAKE_INSTALL_LIBDIR=%{_lib}".into(),
+        script::OLDEST_POLICIES.into(),
+    ];
+    if job.model.packages.iter().flat_map(Package::libraries).next().is_none() {
+        options.push("-DBUILD_SHARED_LIBS=OFF".into());
+    }
+    options.extend(script::GPU_VARIABLES.map(|name| format!("-D{name}=\"$gpu_targets\"")));
+    options.push("-DROCM_PATH=%{_prefix}".into());
+    options.extend(script::WITHOUT_OLD_LAYOUT.map(String::from));
+    options.extend(dialect.options(job.component(), Distro::Fedora));
+    lines.extend([continued("%cmake", options, 4), "%cmake_build".into()]);
+    lines
+}
+
+fn build_cargo(cargo: &CargoBuild, config: Option<&str>, dialect: &Dialect) -> String {
+    let mut line = format!("%cargo_build -- --package {}", dialect.word(&cargo.crate_name));
+    line.extend(cargo.features.iter().map(|name| format!(" --features {}", dialect.word(name))));
+    line.extend(config.map(|file| format!(" --config {OWN_CARGO_FOLDER}/{file}")));
+    line
+}
+
+fn shield_device_code(job: &Job) -> Vec<String> {
+    let endings = listing::device_code_endings(job.model).into_iter();
+    let mut lines: Vec<String> = endings
+        .map(|it| {
+            format!("find %{{buildroot}} -type f -name \"*{}\" -exec chmod a-x {{}} +", escape(it))
+        })
+        .collect();
+    if !lines.is_empty() {
+        lines.insert(0, "# rpm strips what is executable, and the HIP runtime crashes on a stripped code object.".into());
+    }
+    lines
+}
+
+/// Runs the installed program, from the build root.
+fn check(job: &Job) -> Option<String> {
+    let test = job.component().test.as_ref()?;
+    let value = |placeholder| match placeholder {
+        Placeholder::Version => value(job, placeholder),
+        _ => format!("%{{buildroot}}{}", value(job, placeholder)),
+    };
+    let lines = vec![
+        "export PATH=%{buildroot}%{_bindir}:$PATH LD_LIBRARY_PATH=%{buildroot}%{_libdir}".into(),
+        Dialect { escape, value: &value }.command(&test.command),
+    ];
+    Some(format!("%if %{{with check}}\n{}\n%endif", section("check", lines)))
+}
+
+fn continued(start: &str, arguments: Vec<String>, indent: usize) -> String {
+    [vec![start.into()], arguments].concat().join(&format!(" \\\n{}", " ".repeat(indent)))
+}
+
+fn escape(text: &str) -> String {
+    preamble::escape(&script::escape_to_one_line(text))
+}
+
+fn value(job: &Job, placeholder: Placeholder) -> String {
+    let component = job.component();
+    match (placeholder, &component.build.system) {
+        (Placeholder::Prefix, _) => "%{_prefix}".into(),
+        (Placeholder::Bindir, _) => "%{_bindir}".into(),
+        (Placeholder::Libdir, _) => "%{_libdir}".into(),
+        (Placeholder::Includedir, _) => "%{_includedir}".into(),
+        (Placeholder::Datadir, _) => "%{_datadir}".into(),
+        (Placeholder::Version, _) => {
+            source_spec::with_version_macro(job, &component.version.to_string())
+        }
+        (Placeholder::Source, _) => "$PWD".into(),
+        (Placeholder::Build, _) => format!("$PWD/{SCRATCH}"),
+        (Placeholder::Artifacts, BuildSystem::Cmake(_)) => "$PWD/%{__cmake_builddir}".into(),
+        (Placeholder::Artifacts, BuildSystem::Cargo(_)) => "target/release".into(),
+        (Placeholder::Gpus, _) => "$(echo %{gpus} | tr ' ' ,)".into(),
+        (Placeholder::HipCompiler, _) => "%{rocmllvm_bindir}/clang++".into(),
+    }
+}

@@ -1,0 +1,173 @@
+//! The spec from which Fedora builds a component. Its scripts are the job of `scripts`.
+
+use std::collections::BTreeSet;
+
+use rocsmith_recipe::{BuildSystem, Distro, Role};
+
+use super::preamble::{self, Spec, escape};
+use super::scripts;
+use crate::Pristine;
+use crate::job::Job;
+use crate::model::{Files, Package, Part, folders_above, is_system_folder};
+use crate::source::listing::{self, Pattern};
+use crate::source::{self, Gpus, Upstream};
+
+/// The first that fits is used.
+const FOLDER_MACROS: [(&str, &str); 9] = [
+    ("usr/bin", "%{_bindir}"),
+    ("usr/include", "%{_includedir}"),
+    ("usr/lib64", "%{_libdir}"),
+    ("usr/libexec", "%{_libexecdir}"),
+    ("usr/share/doc", "%{_docdir}"),
+    ("usr/share/man", "%{_mandir}"),
+    ("usr/share", "%{_datadir}"),
+    ("usr", "%{_prefix}"),
+    ("etc", "%{_sysconfdir}"),
+];
+
+pub(super) fn render(
+    job: &Job,
+    pristine: &Pristine,
+    upstream: &Upstream,
+    patches: &[&str],
+) -> String {
+    let component = job.component();
+    let mut header = preamble::header(job, format!("{}%{{?dist}}", component.revision));
+    let file = format!("%{{name}}-%{{version}}.{}", upstream.ending);
+    let address = upstream.url.as_ref().map(|url| with_version_macro(job, url) + "#/");
+    header
+        .add_one("Source0", address.unwrap_or_default() + &file)
+        .add("Source1", (!job.crates.all.is_empty()).then_some("%{name}-%{version}-vendor.tar.gz"))
+        .add("Patch", patches.iter().copied())
+        .add("BuildRequires", source::needs(job, Distro::Fedora).into_iter().map(|it| it.name))
+        .add(
+            "BuildRequires",
+            job.build_needs().flat_map(|(it, needed)| preamble::range(it, needed, true)),
+        )
+        .add("ExclusiveArch", source::uses_hip(component).then_some("x86_64"));
+    if let BuildSystem::Cargo(_) = component.build.system {
+        header
+            .add("BuildRequires", source::rust_version(pristine).map(|it| format!("rust >= {it}")));
+    }
+    let mut parts = globals(job);
+    parts.push(preamble::render(job, header, Spec::Source));
+    parts.extend(scripts::render(job, upstream));
+    parts.extend(job.model.packages.iter().map(|package| file_list(job, package)));
+    parts.push(preamble::changelog(job));
+    Vec::from_iter(parts.iter().map(|part| part.trim_end())).join("\n\n") + "\n"
+}
+
+/// So that a new release changes one line.
+pub(super) fn with_version_macro(job: &Job, text: &str) -> String {
+    let version = job.component().version.to_string();
+    let is_spelled_alike =
+        version == super::names::version(job.component()) && version.contains('.');
+    let parts = Vec::from_iter(text.split(&version).map(escape));
+    parts.join(if is_spelled_alike { "%{version}" } else { &version })
+}
+
+fn globals(job: &Job) -> Vec<String> {
+    let (model, component) = (job.model, job.component());
+    let mut parts = Vec::new();
+    if let Some(test) = &component.test {
+        let why =
+            if test.needs_gpu { "# The test needs a GPU, which builders lack.\n" } else { "" };
+        parts.push(format!("{why}%bcond_with check"));
+    }
+    if !model.packages.iter().flat_map(Package::regular_files).any(|(_, file)| file.is_linked()) {
+        parts.push("# Nothing in it is linked.\n%global debug_package %{nil}".into());
+    }
+    if let BuildSystem::Cmake(_) = component.build.system {
+        parts.push("%global toolchain rocm\n%global _lto_cflags %{nil}".into());
+    }
+    if source::uses_hip(component) {
+        parts.push(gpus(job));
+    }
+    let mut holders = model.packages.iter().filter(|package| !package.gpus().is_empty());
+    if holders.any(|package| package.role().is_some()) {
+        parts.push(
+            "# Says which GPUs a package holds code for.\n\
+             %define gpu_provides %(for gpu in $(echo %{?gpus} | tr : -); do echo \"Provides: rocm-gpu($gpu)\"; done)"
+                .into(),
+        );
+    }
+    parts
+}
+
+/// Leaves them in `%{gpus}`, with spaces between.
+fn gpus(job: &Job) -> String {
+    let filter = match Gpus::of(job) {
+        Gpus::Exactly(gpus) => {
+            return format!("# Each of these has a package.\n%global gpus {}", gpus.join(" "));
+        }
+        Gpus::Distros => "gfx[^;\" ]+".into(),
+        Gpus::Among(supported) => {
+            let pattern = |gpu: rocsmith_target::Target| match gpu == gpu.without_features() {
+                true => format!("{gpu}(:[^;\" ]+)?"),
+                false => gpu.to_string().replace('+', "[+]"),
+            };
+            Vec::from_iter(supported.iter().map(pattern)).join("|")
+        }
+    };
+    format!(
+        "# --define 'gpu_list gfx1100' builds for one GPU in place of the distribution's.\n\
+         %{{!?gpu_list:%global gpu_list %{{?rocm_gpu_list_default}}%{{nil}}}}\n\
+         %global gpus %(echo '%{{gpu_list}}' | grep -oE '{filter}' | xargs)%{{nil}}"
+    )
+}
+
+fn file_list(job: &Job, package: &Package) -> String {
+    let model = job.model;
+    let mut lines = vec![format!("%files{}", preamble::section_name(job, package))];
+    // The others get them through the packages that they need.
+    if model.siblings_needed_by(package).next().is_none() && !model.licenses.is_empty() {
+        let named = job.component().license_files.iter().map(|path| path.to_string_lossy());
+        let mut files: Vec<String> = named.map(|path| preamble::path_pattern(&path)).collect();
+        if files.is_empty() {
+            files.extend(model.licenses.keys().map(|name| preamble::path_pattern(name)));
+        }
+        lines.push(format!("%license {}", files.join(" ")));
+    }
+    let patterns = listing::patterns(model, &package.files, Some(package.part));
+    let line = |pattern: &Pattern| {
+        let path = spell(pattern);
+        match pattern.is_folder {
+            _ if pattern.is_in("etc") => format!("%config(noreplace) {path}"),
+            true => format!("{path}/"),
+            // rpm compresses them.
+            false if pattern.is_in("usr/share/man") => format!("{path}*"),
+            false => path,
+        }
+    };
+    if !matches!(package.part, Part::GpuData(_)) {
+        let shared = shared_folders(job, package, &patterns).into_iter();
+        lines.extend(shared.map(|folder| format!("%dir {}", spell(&Pattern::exactly(folder)))));
+    }
+    lines.extend(patterns.iter().map(line));
+    lines.join("\n")
+}
+
+/// The folders that several of the component's packages have files in. Somebody has to own them.
+fn shared_folders<'m>(
+    job: &Job<'m>,
+    package: &'m Package,
+    patterns: &[Pattern],
+) -> BTreeSet<&'m str> {
+    let holds_data = |it: &&Package| {
+        package.role() == Some(Role::Runtime) && matches!(it.part, Part::GpuData(_))
+    };
+    let packages = job.model.packages.iter().filter(holds_data).chain([package]);
+    let folders = |files: &'m Files| files.keys().flat_map(|path| folders_above(path));
+    let mut folders: BTreeSet<&str> = packages.flat_map(|it| folders(&it.files)).collect();
+    folders.retain(|folder| {
+        !is_system_folder(folder)
+            && crate::model::targets_in(folder).next().is_none()
+            && !patterns.iter().any(|pattern| pattern.takes(folder))
+    });
+    folders
+}
+
+pub(super) fn spell(pattern: &Pattern) -> String {
+    let place = FOLDER_MACROS.into_iter().find(|(folder, _)| pattern.is_in(folder));
+    pattern.spell(place.unwrap_or(("", "/")), preamble::path_pattern)
+}
