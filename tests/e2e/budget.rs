@@ -123,6 +123,29 @@ fn the_passes_of_one_file_run_together_unless_memory_is_short() {
 
 #[test]
 #[ignore = "needs the locked environment: cargo xtask ci"]
+fn the_last_file_gets_every_job_whichever_of_ninjas_it_started_on() {
+    for slow in 0..2 {
+        let project = Project::new();
+        add_kernels(&project, "pair", 0);
+        for index in 0..2 {
+            let steps = if index == slow { 3_000_000 } else { 1 };
+            let name = format!("k{index}_{}", project.unique());
+            project.write(&format!("src/pair/{index}.cpp"), kernel(&name, steps));
+        }
+        project.run(&["build", "-j2", "--timings", "--gpu", "gfx120X"]).succeeds();
+        let trace: Value = serde_json::from_str(&project.read("timings.json")).unwrap();
+        let is_slow_pass = |event: &&Value| {
+            event["name"].as_str().is_some_and(|name| name.contains(&format!("/{slow}.cpp (")))
+        };
+        let events = trace["traceEvents"].as_array().unwrap().iter().filter(is_slow_pass);
+        let spans: Vec<_> =
+            events.map(|it| ["ts", "dur"].map(|field| it[field].as_f64().unwrap())).collect();
+        assert!(spans.windows(2).any(|pair| pair[1][0] < pair[0][0] + pair[0][1]), "{spans:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
 fn the_file_that_took_longest_starts_first_next_time() {
     let project = Project::new();
     add_kernels(&project, "kernels", 3);

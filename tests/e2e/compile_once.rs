@@ -76,6 +76,10 @@ fn a_sweep_compiles_each_pass_once_and_configures_from_scratch_once() {
     assert_eq!(build(&project, "gfx90a")["compiled"], 2);
     assert!(!project.read("dist/logs/saxpy/configure.log").contains(probing));
 
+    // The header is in what was precompiled.
+    project.edit("src/saxpy/shared.h", "x + x", "x + x + 0");
+    assert_eq!(build(&project, "gfx90a")["precompiled"], 2);
+
     // Another checkout has its own build folder, and with another version it must build.
     let moved = Project::empty();
     rocsmith_store::tree::copy(&project.path(""), &moved.path("")).unwrap();
@@ -87,21 +91,52 @@ fn a_sweep_compiles_each_pass_once_and_configures_from_scratch_once() {
 #[test]
 #[ignore = "needs the locked environment: cargo xtask ci"]
 fn shared_leading_includes_change_no_byte() {
+    changes_no_byte(&project(), 2);
+}
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn a_device_variable_that_a_shared_header_uploads_stays_exported() {
     let project = project();
+    let table = "#pragma once\nstatic __constant__ int table[4];\n\
+        static inline void upload(int *from) { (void)hipMemcpyToSymbol(table, from, 16); }\n";
+    project.edit("src/saxpy/shared.h", "#pragma once\n", table);
+    project.edit("src/saxpy/shared.h", "x + x", "x + table[threadIdx.x]");
+    changes_no_byte(&project, 4);
+}
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn a_probe_that_depends_on_the_gpu_is_asked_again() {
+    let project = project();
+    let probe = r##"include(CheckSourceCompiles)
+check_source_compiles(HIP "#if __HIP_DEVICE_COMPILE__ && !__gfx90a__\n#error\n#endif\nint main() {}" HAVE_MFMA)
+option(USE_MFMA "" ${HAVE_MFMA})
+file(WRITE ${CMAKE_BINARY_DIR}/data/mfma "${USE_MFMA}")
+"##;
+    project.write("src/saxpy/CMakeLists.txt", PROJECT.replace(" b.hip c.hip", "") + probe);
+    for (gpu, answer) in [("gfx90a", "ON"), ("gfx1100", "OFF")] {
+        build(&project, gpu);
+        assert_eq!(project.read("dist/stage/saxpy/usr/share/data/mfma"), answer);
+    }
+}
+
+fn changes_no_byte(project: &Project, headers: u32) {
     project.edit(
         "src/saxpy/CMakeLists.txt",
         "add_library(saxpy SHARED",
         "add_compile_options(-cuid=same)\nadd_library(saxpy STATIC",
     );
-    assert_eq!(build(&project, "gfx942")["precompiled"], 2);
-    let launched = library(&project);
+    let precompiled = build(project, "gfx942")["precompiled"].as_u64().unwrap();
+    assert!((2..=headers.into()).contains(&precompiled), "{precompiled}");
+    let launched = library(project);
     project.edit(
         "components/saxpy.toml",
         "BUILD_TESTING = \"OFF\"",
         "CMAKE_HIP_COMPILER_LAUNCHER = \"\"",
     );
-    assert_eq!(build(&project, "gfx942")["compiled"], 0);
-    assert!(library(&project) == launched);
+    assert_eq!(build(project, "gfx942")["compiled"], 0);
+    assert!(library(project) == launched);
 }
 
 #[test]

@@ -33,6 +33,37 @@ project(notes NONE)
 install(FILES note.txt DESTINATION share/notes)
 ";
 
+const KIT: &str = r#"version = "1.2.0"
+summary = "Scaled vector addition for AMD GPUs"
+description = "saxpy computes y = a * x + y on the GPU. It comes with a program and kernels."
+homepage = "https://github.com/example/saxpy"
+license = "MIT"
+
+[source]
+path = "../src/saxpy"
+
+[build]
+system = "cmake"
+options = { SAXPY_BUILD_TOOLS = true }
+
+[test]
+command = ["{prefix}/libexec/saxpy/test_saxpy", "ran"]
+"#;
+
+/// At a depth that no distro applies patches at.
+const KIT_PATCH: &str = r#"Say that the patch was applied.
+--- info.c
++++ info.c
+@@ -6,3 +6,3 @@
+     char line[64];
+-    snprintf(line, sizeof line, "unpatched %s", words[count - 1]);
++    snprintf(line, sizeof line, "patched %s", words[count - 1]);
+     puts(line);
+"#;
+
+/// For `--with`: all that building and installing each distro's packages takes.
+const DISTRO_TOOLS: &str = "debhelper,pkg-rocm-tools,rpm,elfutils,dnf,pax-utils,portage";
+
 /// A recipe without GPU code. `more` goes into its `[build]` table.
 pub fn plain_recipe(source: &str, more: &str) -> String {
     format!(
@@ -43,6 +74,10 @@ pub fn plain_recipe(source: &str, more: &str) -> String {
 
 pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
+}
+
+pub fn gentoo_tree() -> String {
+    format!("--gentoo-tree={}", repository().join("tests/stand-ins/gentoo").display())
 }
 
 /// One cache for all tests, so that they share one root.
@@ -87,6 +122,15 @@ impl Project {
         project.copy_fixture("saxpy", "src/saxpy");
         project.copy_fixture(style, "src/saxpy");
         project.write("src/saxpy/LICENSE", std::fs::read(repository().join("LICENSE")).unwrap());
+        project
+    }
+
+    /// A stack whose one component has a package of every kind, and a patch.
+    pub fn kit() -> Project {
+        let project = Project::saxpy("kit");
+        project.write("components/saxpy.toml", KIT);
+        project.write("patches/saxpy/series", "say-so.patch -p0\n");
+        project.write("patches/saxpy/say-so.patch", KIT_PATCH);
         project
     }
 
@@ -173,6 +217,17 @@ impl Project {
             [&["shell"], options, &["--", "bash", "-euo", "pipefail", "-c", script]].concat();
         let has_stack = self.path("stack.toml").exists();
         if has_stack { self.run(&args) } else { self.in_repository(&args) }.succeeds().stdout
+    }
+
+    /// Runs a script in a throwaway system that has every distro's tools, and the test scripts in
+    /// `tests`. `component` adds its own packages.
+    pub fn as_distro(&self, component: &str, script: &str) -> String {
+        for folder in ["distros", "stand-ins"] {
+            let from = repository().join("tests").join(folder);
+            rocsmith_store::tree::copy(&from, &self.path("tests").join(folder)).unwrap();
+        }
+        let with = format!("{DISTRO_TOOLS},{component}");
+        self.in_shell(&["--writable", "--with", &with], &format!("exec 2>&1\n{script}"))
     }
 
     /// The GPUs that LLVM's own reader finds in a file.

@@ -204,6 +204,32 @@ fn warnings_are_replayed_and_errors_are_the_compilers() {
     let failed = bench.run(&format!("rocsmith-cc {command} || echo exit $?; ls"));
     assert_contains(&failed, &["error: not here", "exit 1"]);
     assert!(!failed.contains("k.o\n"), "{failed}");
+
+    bench.run(&format!("rocsmith-cc {QUICK} {TWO_GPUS} -o late || test -e late/factor.h"));
+}
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn a_header_that_shadows_another_is_seen_below_a_folder_that_starts_with_a_dot() {
+    let bench = Bench::new(&QUICK_KERNEL.replace("\"factor.h\"", "<lib/factor.h>"));
+    let command = "clang++ -nogpuinc -I./early -I./late --offload-arch=gfx90a -c k.hip";
+    for (file, factor) in [("late/lib/factor.h", 2), ("early/lib/factor.h", 3)] {
+        bench.0.write(file, format!("#define FACTOR {factor}\n"));
+        assert_eq!(bench.passes_run_by(command), 2);
+    }
+}
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn files_of_one_name_in_folders_that_are_mapped_apart_link_together() {
+    let bench = Bench::new(&QUICK_KERNEL.replace("scale", "NAME").replace("float factor", "// "));
+    bench.run(&format!(
+        "for name in a b; do
+           mkdir $name; cp -r k.hip late $name
+           (cd $name; rocsmith-cc {QUICK} {TWO_GPUS} -fPIC -DNAME=$name -ffile-prefix-map=\"$PWD\"=$name)
+         done
+         clang++ -shared a/k.o b/k.o -o lib.so"
+    ));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //! `cargo test`; `cargo xtask ci` runs them, and `--full` adds those in `long`.
 
 mod bad_input;
+mod binary_packages;
 mod budget;
 mod caching;
 mod cargo_workspace;
@@ -13,7 +14,12 @@ mod in_tree_stack;
 mod launcher;
 mod long;
 mod offload;
+mod refresh;
+mod repositories;
+mod reproducible;
 mod small_stack;
+mod source_packages;
 mod sources;
 mod structure;
 mod target_lists;
+mod versions;

@@ -15,11 +15,12 @@ fn packages_and_installs(project: &Project) {
     let manifest = project.run(&["dist", "--json"]).succeeds().json();
     assert_eq!(
         project.files("dist/deb"),
-        ["libsaxpy-dev_1.2.0-1_amd64.deb", "libsaxpy1_1.2.0-1_amd64.deb"]
+        ["libsaxpy-dev", "libsaxpy1-dbgsym", "libsaxpy1"]
+            .map(|it| format!("{it}_1.2.0-1_amd64.deb"))
     );
     assert_eq!(
         project.files("dist/rpm"),
-        ["saxpy-1.2.0-1.x86_64.rpm", "saxpy-devel-1.2.0-1.x86_64.rpm"]
+        ["saxpy", "saxpy-debuginfo", "saxpy-devel"].map(|it| format!("{it}-1.2.0-1.x86_64.rpm"))
     );
     assert_eq!(
         manifest,

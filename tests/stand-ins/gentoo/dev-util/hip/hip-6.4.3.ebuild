@@ -1,0 +1,4 @@
+EAPI=8
+DESCRIPTION="A stand-in"
+SLOT="0/6.4"
+KEYWORDS="~amd64"

@@ -1,0 +1,4 @@
+EAPI=8
+DESCRIPTION="A stand-in"
+SLOT="0"
+KEYWORDS="~amd64"
