@@ -19,6 +19,8 @@ install(DIRECTORY ${CMAKE_BINARY_DIR}/data DESTINATION share)
 /// Three files that start with the same includes, and that no earlier run has seen.
 fn project() -> Project {
     let project = Project::saxpy("hip-language");
+    // A pass that writes debug information gets no precompiled header.
+    project.edit("components/saxpy.toml", "options", "debug-info = false\noptions");
     project.write("src/saxpy/CMakeLists.txt", PROJECT);
     project.write(
         "src/saxpy/shared.h",

@@ -82,6 +82,6 @@ fn the_rpms_hold_the_same_software(project: &Project) {
     assert_eq!(in_rpms, software(query("for deb in dist/deb/*.deb; do dpkg-deb -c $deb; done")));
     assert!(in_rpms.contains(&"/usr/lib64/libsolver.so.0".into()), "{in_rpms:?}");
     let names =
-        [": fin\n", ": gemmgen\n", ": solver\n", ": solver-devel\n", ": MIT\n", ": 0.1.0\n"];
+        [": fin\n", ": gemmgen\n", ": solver\n", ": solver-devel\n", ": MIT AND (", ": 0.1.0\n"];
     assert_contains(&query("rpm -qip dist/rpm/*.rpm"), &names);
 }

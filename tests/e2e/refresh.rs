@@ -76,3 +76,46 @@ fn a_folder_that_was_copied_from_the_results_is_recognised() {
     assert_contains(&project.read("pkg/debian/control"), &["Other words"]);
     assert_contains(&project.read("pkg/debian/rules"), &["# by hand"]);
 }
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn earlier_results_say_nothing_of_a_folder_that_did_not_come_from_them() {
+    let project = Project::notes();
+    project.run(&["dist", "--source", "--format=deb"]).succeeds();
+    project.write("pkg/debian/rules", "#!/usr/bin/make -f\n# all my own\n");
+    project.edit(RECIPE, "Notes", "Other words");
+    project.run(&["dist", "--update", "pkg"]).succeeds().says(&["`.new`"]);
+    assert!(project.path("pkg/debian/copyright").exists());
+}
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn an_ebuild_follows_the_newest_that_is_left_or_a_copy_of_it() {
+    let project = Project::notes();
+    let ebuild = |version| format!("overlay/sci-libs/notes/notes-{version}.ebuild");
+    let release = |last, next| {
+        project.edit(RECIPE, last, next);
+        project.run(&["dist", "--update=overlay", "--format=ebuild"]).succeeds().never_says(".new");
+    };
+    release("1.0", "1.9");
+    release("1.9", "1.10");
+    project.edit(&ebuild("1.10"), "EAPI=8\n", "EAPI=8\n# by hand\n");
+    release("1.10", "1.11");
+    project.on_host(&format!("mv {} {}", ebuild("1.11"), ebuild("1.12")));
+    project.edit(RECIPE, "Notes", "Other words");
+    release("1.11", "1.12");
+    assert_contains(&project.read(&ebuild("1.12")), &["# by hand", "Other words"]);
+}
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn one_of_several_components_is_refreshed_in_its_own_subfolder() {
+    let project = Project::notes();
+    project.add_notes("other", "");
+    project.edit("src/other/CMakeLists.txt", "share/notes", "share/other");
+    project.run(&["dist", "--update=pkg", "--format=rpm"]).succeeds();
+    project.edit(RECIPE, "Notes", "Other words");
+    project.run(&["dist", "notes", "--update=pkg"]).succeeds();
+    assert_contains(&project.read("pkg/notes/notes.spec"), &["Other words"]);
+    assert!(!project.path("pkg/notes.spec").exists());
+}

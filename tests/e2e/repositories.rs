@@ -115,3 +115,19 @@ fn a_published_package_is_not_replaced_unasked_and_a_strangers_folder_is_left_al
     project.run(&["repo", "--unsigned", "--replace"]).succeeds();
     assert_ne!(project.read("dist/repo/repository.json"), ledger);
 }
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn revisions_share_one_source_archive() {
+    let project = Project::notes();
+    let publish = |time: &str, options: &[&str]| {
+        let mut dist = project.command(ROCSMITH);
+        Run::of(dist.env("SOURCE_DATE_EPOCH", time).args(["dist", "--format=dsc"])).succeeds();
+        project.run(&[&["repo", "--unsigned"], options].concat())
+    };
+    publish("1700000000", &[]).succeeds();
+    project.edit("components/notes.toml", "summary", "revision = 2\nsummary");
+    publish("1800000000", &[]).succeeds();
+    project.write("src/notes/note.txt", "two\n");
+    publish("1800000000", &["--replace"]).exits(1).says(&["notes_1.0.orig", "raise `version`"]);
+}

@@ -9,7 +9,10 @@ const AWKWARD: &str = "it's \"$(touch ran)\" `id` $(shell id) %{name} %(id) #1 \
 
 fn kit_with_awkward_option() -> Project {
     let project = Project::kit();
-    let option = format!("options = {{ GREETING = {}, ", toml::Value::from(AWKWARD));
+    // The distro's hardening has to survive the recipe's own flags.
+    let own =
+        "CMAKE_CXX_FLAGS = '-DOWN', CMAKE_HIP_FLAGS = '-DOWN', CMAKE_INSTALL_RPATH = '/stray'";
+    let option = format!("options = {{ {own}, GREETING = {}, ", toml::Value::from(AWKWARD));
     project.edit("components/saxpy.toml", "options = { ", &option);
     project
 }
@@ -28,10 +31,11 @@ fn debian_builds_its_source_package() {
         "saxpy",
         "ROCM_TARGET_ARCH_FIXED='gfx1030 gfx942' tests/distros/debian.sh dist/dsc built saxpy
          saxpy-info works; cp /usr/lib/*/saxpy-1/greeting.txt .
-         nm -D /usr/lib/*/libsaxpy.so.1; readelf -n /usr/lib/*/libsaxpy.so.1
+         nm -D /usr/lib/*/libsaxpy.so.1; readelf -dn /usr/lib/*/libsaxpy.so.1
          sh -c \"$(sed -n 's/^Test-Command: //p' dist/dsc/saxpy/debian/tests/control)\" || echo test $?",
     );
     assert_contains(&output, &["patched works", "__stack_chk_fail", "test 77"]);
+    assert!(!output.contains("runpath: [/stray]"), "{output}");
     assert_eq!(project.read("greeting.txt"), AWKWARD);
     let names =
         ["libsaxpy-dev_", "libsaxpy1_", "libsaxpy1-dbgsym_", "libsaxpy1-tests_", "saxpy-tools_"];
@@ -80,7 +84,7 @@ fn a_split_carries_over_into_the_source_packages() {
     project.run(&["dist", "--source", "--split-gpu", "--format", "deb,rpm"]).succeeds();
     project.as_distro(
         "saxpy",
-        "tests/distros/debian.sh dist/dsc debs saxpy; dpkg --purge saxpy-tools{,-dbgsym}
+        "tests/distros/debian.sh dist/dsc debs saxpy; dpkg --purge $(ls debs | cut -d_ -f1)
          tests/distros/fedora.sh dist/srpm rpms saxpy",
     );
     for (folder, name) in [("debs", "libsaxpy1-gfx90a_"), ("rpms", "saxpy-gfx90a-1")] {

@@ -1,5 +1,6 @@
 //! The crates that a cargo component is built with: their names, licences and files.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Context, Result};
@@ -14,7 +15,9 @@ const MANIFEST: &str = "Cargo.toml";
 #[derive(Debug, Default)]
 pub(crate) struct Crates {
     pub all: Vec<Crate>,
-    /// Settings for cargo that find the crates in `vendor`.
+    /// The name of their folder in a source package.
+    pub folder: &'static str,
+    /// Settings for cargo that find them there.
     pub config: String,
 }
 
@@ -53,27 +56,26 @@ struct Checksums {
 }
 
 impl Crates {
-    pub fn read(vendored: &VendoredCrates) -> Result<Crates> {
+    pub fn read(vendored: &VendoredCrates, source: &Path) -> Result<Crates> {
         let entries = std::fs::read_dir(vendored.folder.join("vendor")).into_iter().flatten();
         let mut all = entries
             .map(|entry| Crate::read(entry?.path(), vendored))
             .collect::<Result<Vec<_>>>()?;
         all.sort_by_key(Crate::stem);
         let config = fs_err::read_to_string(vendored.folder.join(".cargo/config.toml"))?;
-        Ok(Crates { all, config })
+        let folder = if source.join("vendor").exists() { "vendor-crates" } else { "vendor" };
+        let config = config.replace("directory = \"vendor\"", &format!("directory = \"{folder}\""));
+        Ok(Crates { all, folder, config })
     }
 
     pub fn used(&self) -> impl Iterator<Item = &Crate> {
         self.all.iter().filter(|it| it.is_used)
     }
 
-    /// The licences of the crates that are compiled in, each once, without `own`.
-    pub fn licenses_beside(&self, own: &str) -> Vec<&str> {
-        let mut licenses: Vec<&str> = self.used().map(|it| it.license.as_str()).collect();
-        licenses.sort_unstable();
-        licenses.dedup();
-        licenses.retain(|license| *license != own);
-        licenses
+    /// The terms that all hold for the crates that are compiled in, each once, without `own`.
+    pub fn licenses_beside(&self, own: &str) -> Vec<String> {
+        let terms = BTreeSet::from_iter(self.used().flat_map(|it| terms(&it.license)));
+        terms.into_iter().filter(|term| term != own).collect()
     }
 
     /// Writes them into the new folder `to`. Those for other systems often hold prebuilt
@@ -84,6 +86,12 @@ impl Crates {
             let folder = to.join(it.stem());
             if it.is_used {
                 tree::copy(&it.folder, &folder)?;
+                // Fedora's checks would take the `#![` of an executable one for a shebang.
+                for (path, metadata) in tree::list(&folder)? {
+                    if metadata.is_file() && path.extension().is_some_and(|end| end == "rs") {
+                        tree::set_mode(&folder.join(path), 0o644)?;
+                    }
+                }
                 continue;
             }
             let checksums = serde_json::json!({ "files": {}, "package": it.sha256 });
@@ -133,4 +141,26 @@ fn canonical(license: &str) -> String {
     let mut choices: Vec<&str> = text.split(" OR ").collect();
     choices.sort_unstable();
     choices.join(" OR ")
+}
+
+/// `(B OR A) AND C` as `A OR B` and `C`. Any deeper expression is one term.
+fn terms(license: &str) -> Vec<String> {
+    let term = |part: &str| match part.strip_prefix('(').and_then(|it| it.strip_suffix(')')) {
+        Some(inner) => (!inner.contains(['(', ')'])).then(|| canonical(inner)),
+        None => (!part.contains(['(', ')']) && !part.contains(" OR ")).then(|| part.into()),
+    };
+    license.split(" AND ").map(term).collect::<Option<_>>().unwrap_or_else(|| vec![license.into()])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_expression_is_taken_apart_only_where_its_meaning_stays() {
+        assert_eq!(terms("(MIT OR Apache-2.0) AND ISC"), ["Apache-2.0 OR MIT", "ISC"]);
+        for whole in ["A OR B", "A OR B AND C", "(A AND B) OR C", "(A OR B) OR (C OR D)"] {
+            assert_eq!(terms(whole), [whole]);
+        }
+    }
 }

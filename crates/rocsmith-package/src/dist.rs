@@ -158,7 +158,10 @@ impl<'a> Dist<'a> {
         let component = built.component;
         let model = |name: &'a str| &models[&(name, view)];
         let depends = component.depends.iter();
-        let crates = self.workshop.crates(component)?;
+        let crates = match self.workshop.crates(component)? {
+            Some(crates) => Crates::read(&crates, &self.workshop.pristine(component)?.folder)?,
+            None => Crates::default(),
+        };
         let job = Job {
             stack: self.stack,
             built,
@@ -171,7 +174,7 @@ impl<'a> Dist<'a> {
                 .iter()
                 .map(|built| model(&built.component.name))
                 .collect(),
-            crates: crates.as_ref().map(Crates::read).transpose()?.unwrap_or_default(),
+            crates,
             choices: self.choices,
             built_on: &self.built_on,
             epoch: self.source_date_epoch,

@@ -87,11 +87,11 @@ impl<'a> Job<'a> {
 
     /// The component's licence and those of the crates in it, as one SPDX expression.
     pub fn combined_license(&self) -> String {
-        let own = self.component().license.as_str();
-        let terms = [vec![own], self.crates.licenses_beside(own)].concat();
-        let group = |term: &&str| match terms.len() > 1 && term.contains(" OR ") {
+        let own = &self.component().license;
+        let terms = [vec![own.clone()], self.crates.licenses_beside(own)].concat();
+        let group = |term: &String| match terms.len() > 1 && term.contains(" OR ") {
             true => format!("({term})"),
-            false => term.to_string(),
+            false => term.clone(),
         };
         Vec::from_iter(terms.iter().map(group)).join(" AND ")
     }

@@ -34,3 +34,30 @@ pub fn full(version: &Version, revision: u32, distro: Distro) -> String {
         _ => format!("{upstream}-{revision}"),
     }
 }
+
+/// What sorts as a version does that any of the distros has spelled, with its revision. Debian's
+/// epoch and its marks for a repacked source say nothing of the release.
+pub(crate) fn order(spelled: &str) -> Option<impl Ord + use<>> {
+    let (text, revision) = spelled.rsplit(':').next()?.split_once('-').or(Some((spelled, "")))?;
+    let revision = revision.trim_start_matches('r').split(|c: char| !c.is_ascii_digit()).next()?;
+    let text = text.split("+ds").next()?.split("+dfsg").next()?.split("~dfsg").next()?;
+    let text = text.replace("_pre", "-pre").replace("_p", "+git").replace('^', "+");
+    let version: Version = text.replace(['~', '_'], "-").parse().ok()?;
+    Some((version.order(), revision.parse::<u32>().unwrap_or(0)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_spelling_is_read_back_in_order() {
+        let rising = [("1.9-pre1", 1), ("1.9-rc1+git3", 1), ("1.9", 1), ("1.9", 2), ("1.10", 1)];
+        for distro in [Distro::Debian, Distro::Fedora, Distro::Gentoo] {
+            let read = |(text, revision): (&str, u32)| {
+                order(&full(&text.parse().unwrap(), revision, distro)).unwrap()
+            };
+            assert!(rising.map(read).is_sorted_by(|a, b| a < b), "{distro:?}");
+        }
+    }
+}

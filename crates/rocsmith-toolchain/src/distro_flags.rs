@@ -19,6 +19,16 @@ const HOST_ONLY: [&str; 7] = [
 pub const DEVICE_RESETS: [&str; 4] =
     ["-Xarch_device", "-fcf-protection=none", "-Xarch_device", "-fno-stack-protector"];
 
+/// Each variable of CMake's, and the one in the environment that it would start from.
+pub const CMAKE_FLAG_VARIABLES: [(&str, &str); 6] = [
+    ("CMAKE_C_FLAGS", "CFLAGS"),
+    ("CMAKE_CXX_FLAGS", "CXXFLAGS"),
+    ("CMAKE_HIP_FLAGS", "HIPFLAGS"),
+    ("CMAKE_EXE_LINKER_FLAGS", "LDFLAGS"),
+    ("CMAKE_MODULE_LINKER_FLAGS", "LDFLAGS"),
+    ("CMAKE_SHARED_LINKER_FLAGS", "LDFLAGS"),
+];
+
 /// `flags` for a compiler that may be given HIP.
 pub fn host_only(flags: &str) -> String {
     let mut words: Vec<&str> = Vec::new();

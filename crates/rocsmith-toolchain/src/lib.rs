@@ -11,7 +11,7 @@ mod step;
 
 pub use compiler::{Compiler, parse_hip_version};
 pub use device::local_gpus;
-pub use distro_flags::{DEVICE_RESETS, Hardening, host_only};
+pub use distro_flags::{CMAKE_FLAG_VARIABLES, DEVICE_RESETS, Hardening, host_only};
 pub use process::{Process, find_program};
 pub use sandbox::{Access, Sandbox};
 pub use step::Step;

@@ -1,19 +1,9 @@
 //! The compiler flags of a CMake build: hardening and debug information, for host code only.
 
 use rocsmith_recipe::CmakeBuild;
-use rocsmith_toolchain::{DEVICE_RESETS, Hardening, host_only};
+use rocsmith_toolchain::{CMAKE_FLAG_VARIABLES, DEVICE_RESETS, Hardening, host_only};
 
 use crate::site::Site;
-
-/// Each variable of CMake's, and the one in the environment that it would start from.
-const VARIABLES: [(&str, &str); 6] = [
-    ("CMAKE_C_FLAGS", "CFLAGS"),
-    ("CMAKE_CXX_FLAGS", "CXXFLAGS"),
-    ("CMAKE_HIP_FLAGS", "HIPFLAGS"),
-    ("CMAKE_EXE_LINKER_FLAGS", "LDFLAGS"),
-    ("CMAKE_MODULE_LINKER_FLAGS", "LDFLAGS"),
-    ("CMAKE_SHARED_LINKER_FLAGS", "LDFLAGS"),
-];
 
 /// They hold what the recipe's options or the environment give them too, which comes later and wins.
 pub(super) fn definitions(site: &Site<'_>, recipe: &CmakeBuild) -> Vec<String> {
@@ -39,5 +29,5 @@ pub(super) fn definitions(site: &Site<'_>, recipe: &CmakeBuild) -> Vec<String> {
         };
         format!("-D{variable}={}", flags.trim())
     };
-    VARIABLES.map(define).into()
+    CMAKE_FLAG_VARIABLES.map(define).into()
 }

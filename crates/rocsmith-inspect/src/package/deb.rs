@@ -39,8 +39,10 @@ fn read_control(tar: &mut dyn Read, package: &mut Package) -> Result<(), Stop> {
         if member_path(&entry.path_bytes()) == "control" {
             let mut control = Vec::new();
             entry.take(MAX_CONTROL_SIZE).read_to_end(&mut control)?;
-            for name in field_words(&String::from_utf8_lossy(&control), GPU_FIELD) {
-                package.declare(name);
+            let control = String::from_utf8_lossy(&control);
+            // debhelper copies the field into a package of debug symbols, which holds no code.
+            if field_words(&control, "Auto-Built-Package") != ["debug-symbols"] {
+                field_words(&control, GPU_FIELD).into_iter().for_each(|name| package.declare(name));
             }
             return Ok(());
         }

@@ -57,7 +57,11 @@ pub(super) fn render(job: &Job) -> Result<String> {
         let holders =
             holders_in(&Vec::from_iter(own_texts.values().cloned()), &it.authors, &it.name);
         let license = spell(&it.license);
-        paragraphs.push(files(&format!("vendor/{}/*", it.stem()), &holders, &license));
+        paragraphs.push(files(
+            &format!("{}/{}/*", job.crates.folder, it.stem()),
+            &holders,
+            &license,
+        ));
         for name in
             license.split(", and ").flat_map(|it| it.split(" or ")).flat_map(|it| it.split(" and "))
         {

@@ -121,7 +121,7 @@ fn cmake_parts(job: &Job, cmake: &CmakeBuild, dialect: &Dialect) -> (Vec<String>
         vec!["-DCMAKE_BUILD_TYPE=Release".to_string(), script::OLDEST_POLICIES.into()];
     options.extend(script::GPU_VARIABLES.map(|name| format!("-D{name}=\"$(GPU_TARGETS)\"")));
     options.push("-DROCM_PATH=/usr".into());
-    options.extend(script::WITHOUT_OLD_LAYOUT.map(String::from));
+    options.extend(script::as_rocsmith_builds(job, Distro::Debian));
     options.extend(dialect.options(component, Distro::Debian));
     let targets = vec![
         "%:\n\tdh $@ --buildsystem=cmake+ninja".into(),
@@ -157,12 +157,12 @@ fn cargo_parts(job: &Job, cargo: &CargoBuild, dialect: &Dialect) -> (Vec<String>
         ),
     ];
     if !job.crates.all.is_empty() {
-        targets.push(
+        targets.push(format!(
             "# Cargo checks every file of a vendored crate against its hash.\n\
              override_dh_update_autotools_config:\n\n\
-             override_dh_clean:\n\tdh_clean --exclude=vendor/"
-                .into(),
-        );
+             override_dh_clean:\n\tdh_clean --exclude={}/",
+            job.crates.folder
+        ));
     }
     (vec![settings], targets)
 }

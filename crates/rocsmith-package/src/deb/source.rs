@@ -9,16 +9,15 @@ use rocsmith_store::{tree, write_atomically};
 use rocsmith_toolchain::Process;
 
 use super::{control, copyright, docs, names, rules};
+use crate::Pristine;
 use crate::bench::Bench;
 use crate::fields::Fields;
 use crate::job::{Job, Output, url_word};
 use crate::model::{Files, Package, Part};
 use crate::source::script::{self, Dialect};
 use crate::source::{self, Upstream, listing, patches};
-use crate::{Pristine, tarball};
 
 const STANDARDS_VERSION: &str = "4.7.4";
-const VENDOR: &str = "vendor";
 
 /// By path below `debian`.
 type Folder = BTreeMap<String, Vec<u8>>;
@@ -38,11 +37,10 @@ pub(crate) fn write(
     upstream.write(&bench.outside(&archives[0]))?;
     tree::copy(&pristine.folder, &bench.outside(&top))?;
     if !job.crates.all.is_empty() {
-        let vendor = bench.outside(&top).join(VENDOR);
-        tree::remove(&vendor)?;
+        let vendor = bench.outside(&top).join(job.crates.folder);
         job.crates.write_vendor_folder(&vendor)?;
-        archives.push(format!("{name}_{version}.orig-{VENDOR}.tar.gz"));
-        tarball::pack(&vendor, VENDOR, job.epoch, &bench.outside(&archives[1]))?;
+        archives.push(format!("{name}_{version}.orig-{}.tar.gz", job.crates.folder));
+        source::pack(&vendor, job.crates.folder, &bench.outside(&archives[1]))?;
     }
 
     let mut outputs = Vec::new();

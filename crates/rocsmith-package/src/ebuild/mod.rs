@@ -40,8 +40,11 @@ pub(crate) fn write(job: &Job, pristine: &Pristine, out: &Path) -> Result<Vec<Ou
         Output::write(out, &format!("{folder}/Manifest"), &distfiles.manifest)?,
         Output::write(out, &format!("{folder}/metadata.xml"), metadata(job))?,
     ];
+    // The ebuilds of earlier releases keep their own patches.
+    let stem =
+        format!("{folder}/files/{}-{}", names::package(component), names::version(component));
     for patch in series {
-        outputs.push(Output::write(out, &format!("{folder}/files/{}", patch.name), patch.text)?);
+        outputs.push(Output::write(out, &format!("{stem}-{}", patch.name), patch.text)?);
     }
     outputs.extend(distfiles.shipped.map(Output::supporting));
     Ok(outputs)

@@ -70,11 +70,11 @@ fn configure_cmake(job: &Job, cmake: &CmakeBuild, dialect: &Dialect) -> Vec<Stri
     let option = |(name, value): (&String, &String)| match flags.iter().find(|it| it.switch == name)
     {
         Some(flag) => format!("-D{name}=$(usex {} ON OFF)", flag.name),
-        None => format!("-D{name}={}", dialect.word(value)),
+        None => dialect.option(name, value),
     };
     let arguments = (script::GPU_VARIABLES.iter().map(|name| format!("-D{name}=\"${{gpus}}\"")))
         .chain([format!("-DCMAKE_HIP_COMPILER=\"{HIP_COMPILER}\"")])
-        .chain(script::WITHOUT_OLD_LAYOUT.map(Into::into))
+        .chain(script::as_rocsmith_builds(job, Distro::Gentoo))
         .chain(script::cmake_options(job.component(), Distro::Gentoo).into_iter().map(option));
     lines.extend(block("local mycmakeargs=(", arguments, ")"));
     lines.push("cmake_src_configure".into());
@@ -116,7 +116,14 @@ fn command(dialect: &Dialect, words: &[Template]) -> String {
 
 /// Portage tests before it installs, so the recipe's program has to be found in the build.
 fn test(component: &Component, dialect: &Dialect) -> Vec<String> {
-    let Some(test) = &component.test else { return Vec::new() };
+    let Some(test) = &component.test else {
+        // This lets the project's own tests reach the GPU from Portage's sandbox.
+        let has_tests = use_flags::of(component).iter().any(|flag| flag.name == "test");
+        return match has_tests && matches!(component.build.system, BuildSystem::Cmake(_)) {
+            true => vec!["check_amdgpu".into(), "cmake_src_test".into()],
+            false => Vec::new(),
+        };
+    };
     let mut lines = Vec::from_iter(test.needs_gpu.then(|| "check_amdgpu".to_string()));
     let rule = component.install.iter().find(|rule| rule.to == test.command[0]);
     lines.push(match rule.map(|rule| &rule.from) {
@@ -132,7 +139,7 @@ fn install(job: &Job, dialect: &Dialect) -> Vec<String> {
     let component = job.component();
     let fill_in = dialect.fill_in(component).map(|edits| block("local fill_in=(", edits, ")"));
     let mut lines = fill_in.unwrap_or_default();
-    lines.extend(component.install.iter().flat_map(|rule| install_rule(component, rule)));
+    lines.extend(component.install.iter().flat_map(|rule| install_rule(job, rule)));
     for pattern in listing::patterns(job.model, &job.model.left_out, None) {
         let literal =
             |text: &str| if text.is_empty() { String::new() } else { script::quote(escape(text)) };
@@ -149,7 +156,8 @@ fn install(job: &Job, dialect: &Dialect) -> Vec<String> {
     lines
 }
 
-fn install_rule(component: &Component, rule: &InstallRule) -> Vec<String> {
+fn install_rule(job: &Job, rule: &InstallRule) -> Vec<String> {
+    let component = job.component();
     let spell = |template: &Template, prefix| {
         template.render(escape, |placeholder| value(component, placeholder, prefix))
     };
@@ -165,10 +173,10 @@ fn install_rule(component: &Component, rule: &InstallRule) -> Vec<String> {
         }
         InstallFrom::Template(from) => {
             let from = spell(from, EPREFIX);
-            vec![
-                make_folder,
-                format!("sed \"${{fill_in[@]}}\" < \"{from}\" > \"${{ED}}{to}\" || die"),
-            ]
+            let fill_in = format!("sed \"${{fill_in[@]}}\" < \"{from}\" > \"${{ED}}{to}\" || die");
+            let runs = script::file_mode(job.model, rule) == Some(0o755);
+            let mode = runs.then(|| format!("fperms +x \"{to}\""));
+            [make_folder, fill_in].into_iter().chain(mode).collect()
         }
     }
 }

@@ -22,6 +22,7 @@ const PARAGRAPHS: [&[&str]; 6] = [
     &["PATCHES"],
 ];
 const OTHERS: usize = 3;
+const OLDEST_RUST: [u32; 3] = [1, 74, 1];
 const INHERIT: &str = "inherit";
 const ARRAYS: [&str; 4] = ["PATCHES", "PYTHON_COMPAT", "DOCS", "CMAKE_SKIP_TESTS"];
 
@@ -39,7 +40,10 @@ pub(super) fn render(
     add_origin(job, distfiles, &mut fields);
     add_terms(job, distfiles, &mut fields);
     add_dependencies(job, distfiles, &mut fields);
-    fields.add("PATCHES", series.iter().map(|patch| format!("\"${{FILESDIR}}\"/{}", patch.name)));
+    fields.add(
+        "PATCHES",
+        series.iter().map(|patch| format!("\"${{FILESDIR}}\"/${{P}}-{}", patch.name)),
+    );
     fields.apply(job.component().overrides(Distro::Gentoo).of(None));
     // These are the ebuild's path.
     fields.take("CATEGORY");
@@ -73,7 +77,11 @@ fn add_eclasses(job: &Job, pristine: &Pristine, distfiles: &Distfiles, fields: &
         fields.add("CRATES", distfiles.crates.is_empty().then_some(" "));
         fields.add("CRATES", distfiles.crates.iter().map(|name| escape(name)));
         let in_full = |it: String| if it.matches('.').count() == 1 { it + ".0" } else { it };
-        fields.add("RUST_MIN_VER", source::rust_version(pristine).map(in_full));
+        // The eclass refuses a version below the oldest that it knows.
+        let is_known = |it: &String| {
+            Vec::from_iter(it.split('.').flat_map(str::parse::<u32>)) >= OLDEST_RUST.into()
+        };
+        fields.add("RUST_MIN_VER", source::rust_version(pristine).map(in_full).filter(is_known));
     }
     if uses_hip(component) || component.test.as_ref().is_some_and(|test| test.needs_gpu) {
         let release = if is_part_of_rocm(job) { "${PV}".into() } else { job.hip_release(2) + ".0" };
@@ -114,12 +122,13 @@ fn add_origin(job: &Job, distfiles: &Distfiles, fields: &mut Fields) {
 
 fn add_terms(job: &Job, distfiles: &Distfiles, fields: &mut Fields) {
     let component = job.component();
-    let licenses = [vec![&*component.license], job.crates.licenses_beside(&component.license)];
+    let licenses =
+        [vec![component.license.clone()], job.crates.licenses_beside(&component.license)];
     let flags = use_flags::of(component);
     let has_test_flag = flags.iter().any(|flag| flag.name == "test");
     let flags = flags.iter().map(|it| format!("{}{}", if it.is_on { "+" } else { "" }, it.name));
     fields
-        .add("LICENSE", licenses.concat().into_iter().map(license::spell))
+        .add("LICENSE", licenses.concat().iter().map(|it| license::spell(it)))
         .add_one("SLOT", "0/$(ver_cut 1-2)")
         .add_one("KEYWORDS", format!("~{}", escape(&job.built_on.architecture)))
         .add("IUSE", Some(Vec::from_iter(flags).join(" ")).filter(|row| !row.is_empty()));

@@ -17,7 +17,11 @@ pub(super) struct UseFlag<'a> {
 
 pub(super) fn of(component: &Component) -> Vec<UseFlag<'_>> {
     let switches: Vec<(&String, bool)> = match &component.build.system {
-        BuildSystem::Cargo(cargo) => cargo.features.iter().map(|name| (name, true)).collect(),
+        BuildSystem::Cargo(cargo) => (cargo.features.iter())
+            // To the eclass, that flag means an unoptimised build.
+            .filter(|name| flag_name(name, &component.name) != "debug")
+            .map(|name| (name, true))
+            .collect(),
         BuildSystem::Cmake(_) => (script::cmake_options(component, Distro::Gentoo).into_iter())
             // CMake's own are the eclass's business.
             .filter(|(name, _)| !name.starts_with("CMAKE_") && *name != "BUILD_SHARED_LIBS")

@@ -75,7 +75,8 @@ pub(super) fn pkgcheck(
     )?;
     let scan = command(bench, program)
         .joined_arg("--config=", bench.inside("portage"))
-        .args(["scan", "--cache=no", "--reporter=FormatReporter"])
+        // Without its other caches, it would silently leave out the checks of dependencies.
+        .args(["scan", "--cache=-git", "--reporter=FormatReporter"])
         .arg("--format={level}|{category}/{package}|{name} {desc}")
         .joined_arg("--cache-dir=", bench.inside("cache"))
         .arg(overlay);

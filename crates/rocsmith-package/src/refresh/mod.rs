@@ -11,7 +11,7 @@ use rocsmith_diagnostic::{Error, Result};
 use rocsmith_store::{tree, write_atomically};
 use serde::{Deserialize, Serialize};
 
-use crate::{Artifact, Format, Made, Manifest};
+use crate::{Artifact, Format, Made, Manifest, version};
 
 const MEMORY: &str = ".rocsmith.json";
 const FORMAT: u32 = 1;
@@ -76,19 +76,36 @@ enum Text {
 
 /// The kind of packaging that `folder` already holds.
 pub fn format_in(folder: &Path) -> Option<Format> {
-    let holds = |folder: &Path| {
-        let format = match () {
-            _ if is_debian_folder(folder) || folder.join("debian").is_dir() => Format::Dsc,
-            _ if has_file_ending(folder, ".spec") => Format::Srpm,
-            _ if has_file_ending(folder, ".ebuild") || folder.join("profiles").is_dir() => {
-                Format::Ebuild
-            }
-            _ => return None,
-        };
-        Some(format)
-    };
     let mut inner = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    holds(folder).or_else(|| inner.find_map(|entry| holds(&entry.path())))
+    format_at(folder).or_else(|| inner.find_map(|entry| format_at(&entry.path())))
+}
+
+fn format_at(folder: &Path) -> Option<Format> {
+    if is_debian_folder(folder) || folder.join("debian").is_dir() {
+        Some(Format::Dsc)
+    } else if has_file_ending(folder, ".spec") {
+        Some(Format::Srpm)
+    } else {
+        let is_overlay = folder.join("profiles").is_dir();
+        (is_overlay || has_file_ending(folder, ".ebuild")).then_some(Format::Ebuild)
+    }
+}
+
+/// The ebuild whose hand edits the new one at `path` takes over: the newest that is still there.
+fn predecessor<'t>(folder: &Path, path: &str, base: &'t Texts) -> Option<&'t String> {
+    fn parts(path: &str) -> Option<(&str, impl Ord)> {
+        let stem = path.strip_suffix(".ebuild")?;
+        let starts_version =
+            |(at, _): &(usize, &str)| stem[at + 1..].starts_with(|c: char| c.is_ascii_digit());
+        let (at, _) = stem.rmatch_indices('-').find(starts_version)?;
+        Some((&stem[..at], version::order(&stem[at + 1..])?))
+    }
+    let (package, _) = parts(path).filter(|_| !base.contains_key(path))?;
+    let present = base.keys().filter(|other| folder.join(other).exists());
+    let releases = present.filter_map(|other| {
+        parts(other).filter(|(name, _)| *name == package).map(|(_, order)| (order, other))
+    });
+    releases.max().map(|(_, other)| other)
 }
 
 fn is_debian_folder(folder: &Path) -> bool {
@@ -118,7 +135,11 @@ impl Refresh<'_> {
         for (folder, new) in new {
             // Results that equal the new ones say nothing of where the folder came from.
             let copied_from = earlier.remove(&folder).filter(|earlier| *earlier != new);
-            let base = recall(&folder)?.or(copied_from).unwrap_or_default();
+            let mut copied_from = copied_from.unwrap_or_default();
+            copied_from.retain(|path, text| {
+                std::fs::read(folder.join(path)).is_ok_and(|own| merge::descends_from(&own, text))
+            });
+            let base = recall(&folder)?.unwrap_or(copied_from);
             self.plan_folder(&folder, base, new, &mut plan)?;
         }
         Ok(plan)
@@ -142,7 +163,8 @@ impl Refresh<'_> {
         let is_chosen = self.components.contains(&artifact.component.as_str());
         let (top, rest) = artifact.inner_path().to_str()?.split_once('/')?;
         let is_alone = self.components.len() == 1;
-        let own = if is_alone { self.folder.into() } else { self.folder.join(top) };
+        let has_subfolder = !is_alone || format_at(&self.folder.join(top)) == Some(self.format);
+        let own = if has_subfolder { self.folder.join(top) } else { self.folder.into() };
         let (folder, path) = match self.format {
             Format::Ebuild if top == "distfiles" => return None,
             Format::Ebuild if is_alone && has_file_ending(self.folder, ".ebuild") => {
@@ -173,16 +195,11 @@ impl Refresh<'_> {
             false => Ok(None),
         };
         for (path, text) in &new {
-            let present = read(path)?;
-            // A new release's ebuild takes over the hand edits of the last.
-            let is_predecessor = |other: &&String| {
-                let (one, other) = (Path::new(path), Path::new(other));
-                [one, other].iter().all(|it| it.extension().is_some_and(|end| end == "ebuild"))
-                    && one.parent() == other.parent()
-                    && present.is_none()
-            };
-            let origin = base.keys().find(is_predecessor).unwrap_or(path).clone();
-            let (old, own) = (base.remove(&origin), read(&origin)?);
+            let recorded = predecessor(folder, path, &base).unwrap_or(path);
+            // The maintainer may have copied the last ebuild to the new name already.
+            let origin = if folder.join(path).exists() { path } else { recorded }.clone();
+            let (old, own) = (base.get(recorded).cloned(), read(&origin)?);
+            base.remove(path);
             let outcome = match own {
                 Some(own) => merge::merge(path, old.as_deref(), &own, text, self.now),
                 // The maintainer has deleted it.

@@ -70,7 +70,12 @@ impl Repository<'_> {
         lock.file().lock()?;
 
         let mut ledger = self.read_ledger(&folder)?;
-        let scratch = tempfile::Builder::new().prefix(".rocsmith-repo-").tempdir_in(parent)?;
+        let scratch = tempfile::Builder::new().prefix(".rocsmith-repo-").tempdir_in(parent);
+        let scratch = scratch.map_err(|cause| {
+            Error::failed(format!("cannot write beside {}: {cause}", folder.display())).help(
+                "the new repository is made there first, so name one inside a folder of yours",
+            )
+        })?;
         let draft = scratch.path().join("new");
         fs_err::create_dir(&draft)?;
         if folder.exists() {
@@ -103,14 +108,16 @@ impl Repository<'_> {
         let json = serde_json::to_string_pretty(&ledger).map_err(Error::failed)?;
         write_atomically(&draft.join(LEDGER), json + "\n")?;
         // A web server must be able to read it, whatever the umask.
-        for (path, _) in tree::list(&draft)?.iter().filter(|(_, it)| it.is_dir()) {
-            tree::set_mode(&draft.join(path), 0o755)?;
+        let folders = tree::list(&draft)?.into_iter().filter(|(_, it)| it.is_dir());
+        for path in folders.map(|(path, _)| path).chain([PathBuf::new()]) {
+            let mode = folder.join(&path).metadata().map_or(0o755, |old| tree::mode(&old));
+            tree::set_mode(&draft.join(path), mode | 0o755)?;
         }
-        tree::set_mode(&draft, 0o755)?;
+        let old = scratch.path().join("old");
         if folder.exists() {
-            fs_err::rename(&folder, scratch.path().join("old"))?;
+            fs_err::rename(&folder, &old)?;
         }
-        fs_err::rename(&draft, &folder)?;
+        fs_err::rename(&draft, &folder).inspect_err(|_| _ = std::fs::rename(&old, &folder))?;
         Ok(ledger)
     }
 
@@ -142,6 +149,7 @@ impl Repository<'_> {
                 match ledger.packages.insert(path.clone(), artifact.sha256.clone()) {
                     Some(known) if known == artifact.sha256 => continue,
                     Some(_) if !self.replaces => return Err(already_published(&path)),
+                    Some(_) if self.is_shared(draft, &path)? => return Err(still_needed(&path)),
                     _ => added.insert(path.clone()),
                 };
             }
@@ -151,6 +159,23 @@ impl Repository<'_> {
             }
         }
         Ok(added)
+    }
+
+    /// Whether the `.dsc` of another revision has this file's checksum.
+    fn is_shared(&self, draft: &Path, path: &Path) -> Result<bool> {
+        let folder = path.parent().unwrap_or(path);
+        let ours = BTreeSet::from_iter(self.manifest.artifacts.iter().filter_map(place));
+        let line_end = format!(" {}\n", path.file_name().unwrap_or_default().display());
+        for (other, _) in tree::list(&draft.join(folder))? {
+            let other = folder.join(other);
+            if other.extension().is_some_and(|end| end == "dsc")
+                && !ours.contains(&other)
+                && fs_err::read_to_string(draft.join(other))?.contains(&line_end)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn copy(&self, file: &ListedFile, to: &Path) -> Result<()> {
@@ -193,5 +218,15 @@ fn place(artifact: &Artifact) -> Option<PathBuf> {
 fn already_published(path: &Path) -> Error {
     Error::failed(format!("the repository already has {}, with other contents", path.display()))
         .detail("whoever has installed that one would never get this one")
-        .help("raise `revision` or `version` in the recipe; `--replace` overwrites it")
+        .help(match path.to_string_lossy().contains(".orig") {
+            true => {
+                "a changed source needs a new `version` in the recipe; `--replace` overwrites it"
+            }
+            false => "raise `revision` or `version` in the recipe; `--replace` overwrites it",
+        })
+}
+
+fn still_needed(path: &Path) -> Error {
+    Error::failed(format!("replacing {} would break an earlier revision's .dsc", path.display()))
+        .help("raise `version` in the recipe, or delete that .dsc from the repository")
 }

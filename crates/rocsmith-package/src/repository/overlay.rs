@@ -12,7 +12,7 @@ use crate::{Format, Manifest, ebuild};
 pub(super) const FOLDER: &str = "overlay";
 const MANIFEST: &str = "Manifest";
 
-/// An ebuild's patches and `Manifest` have no version in their names, so a new one replaces all.
+/// A package's `Manifest` covers only its newest ebuild, so that one replaces all.
 pub(super) fn make_room(draft: &Path, manifest: &Manifest) -> Result<()> {
     let ebuilds =
         manifest.artifacts.iter().filter(|it| it.format == Format::Ebuild && it.package.is_some());

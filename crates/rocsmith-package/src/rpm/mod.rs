@@ -19,7 +19,7 @@ use crate::bench::Bench;
 use crate::job::{Job, Output};
 use crate::model::{Files, Package};
 use crate::source::{self, Upstream, patches};
-use crate::{Pristine, gpu_code, tarball};
+use crate::{Pristine, gpu_code};
 
 /// Older releases of rpm read dependencies only from executable files.
 const LIBRARY_MODE: u32 = 0o755;
@@ -74,7 +74,7 @@ pub(crate) fn write_source(
         source::warn_of_git_crates(job, Distro::Fedora);
         job.crates.write_vendor_folder(&bench.outside("vendor"))?;
         let archive = bench.outside(format!("sources/{stem}-vendor.tar.gz"));
-        tarball::pack(&bench.outside("vendor"), "vendor", job.epoch, &archive)?;
+        source::pack(&bench.outside("vendor"), job.crates.folder, &archive)?;
         tree::set_mode(&archive, 0o644)?;
     }
     let series = patches::series(job, pristine)?;

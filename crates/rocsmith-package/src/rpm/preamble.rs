@@ -109,9 +109,10 @@ fn describe(fields: &mut Fields, job: &Job, package: &Package, spec: Spec) {
         .add("Requires", requires(job, package, spec));
     match package.part {
         // dnf then installs the data of every GPU, unless the user has asked for that of one.
+        // It follows `Suggests` only in choosing among the providers of a hard dependency.
         Part::Files(Role::Runtime) => {
             if let Some(all) = model.part(Part::AllGpuData) {
-                fields.add_one("Recommends", names::any_gpu_data(model));
+                fields.add_one("Requires", names::any_gpu_data(model));
                 fields.add_one("Suggests", names::package(model, all));
             }
         }

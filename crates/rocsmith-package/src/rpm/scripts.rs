@@ -4,7 +4,6 @@ use rocsmith_recipe::{BuildSystem, CargoBuild, CmakeBuild, Distro, HipDriver, Pl
 
 use super::{names, preamble, source_spec};
 use crate::job::Job;
-use crate::model::Package;
 use crate::source::script::{self, Dialect};
 use crate::source::{Upstream, listing};
 
@@ -36,10 +35,10 @@ pub(super) fn render(job: &Job, upstream: &Upstream) -> Vec<String> {
                 config
                     .map(|_| format!("# The next step deletes it.\nmv .cargo {OWN_CARGO_FOLDER}")),
             );
-            prepare.push(
-                if job.crates.all.is_empty() { "%cargo_prep -N" } else { "%cargo_prep -v vendor" }
-                    .into(),
-            );
+            prepare.push(match job.crates.all.is_empty() {
+                true => "%cargo_prep -N".into(),
+                false => format!("%cargo_prep -v {}", job.crates.folder),
+            });
             vec![build_cargo(cargo, config, &dialect)]
         }
     };
@@ -99,12 +98,9 @@ fn build_cmake(job: &Job, cmake: &CmakeBuild, dialect: &Dialect) -> Vec<String> 
         "-DCMAKE_INSTALL_LIBDIR=%{_lib}".into(),
         script::OLDEST_POLICIES.into(),
     ];
-    if job.model.packages.iter().flat_map(Package::libraries).next().is_none() {
-        options.push("-DBUILD_SHARED_LIBS=OFF".into());
-    }
     options.extend(script::GPU_VARIABLES.map(|name| format!("-D{name}=\"$gpu_targets\"")));
     options.push("-DROCM_PATH=%{_prefix}".into());
-    options.extend(script::WITHOUT_OLD_LAYOUT.map(String::from));
+    options.extend(script::as_rocsmith_builds(job, Distro::Fedora));
     options.extend(dialect.options(job.component(), Distro::Fedora));
     lines.extend([continued("%cmake", options, 4), "%cmake_build".into()]);
     lines

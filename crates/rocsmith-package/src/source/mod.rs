@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use rocsmith_recipe::{BuildSystem, Component, DependencyNames, Distro, GpuCode, Placeholder};
 use rocsmith_target::TargetList;
 
-pub(crate) use upstream::{Upstream, public_url, rust_version};
+pub(crate) use upstream::{Upstream, pack, public_url, rust_version};
 
 use crate::job::Job;
 

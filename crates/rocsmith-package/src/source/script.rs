@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 
 use rocsmith_recipe::{BuildSystem, Component, Distro, InstallFrom, InstallRule};
 use rocsmith_recipe::{Placeholder, Template};
+use rocsmith_toolchain::{CMAKE_FLAG_VARIABLES, host_only};
 
+use crate::job::Job;
 use crate::model::{Entry, Kind, Model, folder_of};
 
 /// Which one a project reads depends on its age, and on how it compiles HIP.
 pub(crate) const GPU_VARIABLES: [&str; 3] =
     ["GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES"];
 /// rocm-cmake would add links and wrapper headers for the layout of ROCm 4.
-pub(crate) const WITHOUT_OLD_LAYOUT: [&str; 2] =
+const WITHOUT_OLD_LAYOUT: [&str; 2] =
     ["-DROCM_SYMLINK_LIBS=OFF", "-DBUILD_FILE_REORG_BACKWARD_COMPATIBILITY=OFF"];
 /// CMake 4 refuses projects that ask for a version older than this.
 pub(crate) const OLDEST_POLICIES: &str = "-DCMAKE_POLICY_VERSION_MINIMUM=3.5";
@@ -55,6 +57,23 @@ pub(crate) fn cmake_options(component: &Component, distro: Distro) -> BTreeMap<&
     cmake.options.iter().chain(&component.overrides(distro).options).collect()
 }
 
+/// The CMake options with which a distro installs the very files that rocsmith found.
+pub(crate) fn as_rocsmith_builds(job: &Job, distro: Distro) -> Vec<String> {
+    let mut options = Vec::from(WITHOUT_OLD_LAYOUT.map(String::from));
+    let mut files = job.model.packages.iter().flat_map(|package| package.regular_files());
+    let keeps_runpath = files.any(|(_, file)| {
+        let runpath = file.linking.cleaned_runpath.as_ref().or(file.linking.runpath.as_ref());
+        runpath.is_some_and(|runpath| !runpath.is_empty())
+    });
+    options.extend((!keeps_runpath).then(|| "-DCMAKE_SKIP_INSTALL_RPATH=ON".into()));
+    // Fedora's macro and Gentoo's eclass switch it on, whatever the project's own default.
+    let mut given = cmake_options(job.component(), distro).into_keys();
+    if distro != Distro::Debian && !given.any(|name| name.starts_with("BUILD_SHARED_LIBS")) {
+        options.push("-UBUILD_SHARED_LIBS".into());
+    }
+    options
+}
+
 /// Shell as it is written inside one kind of file.
 pub(crate) struct Dialect<'a> {
     /// Makes text literal between double quotes.
@@ -74,7 +93,20 @@ impl Dialect<'_> {
 
     pub fn options(&self, component: &Component, distro: Distro) -> Vec<String> {
         let options = cmake_options(component, distro).into_iter();
-        options.map(|(name, value)| format!("-D{name}={}", self.word(value))).collect()
+        options.map(|(name, value)| self.option(name, value)).collect()
+    }
+
+    /// A recipe's compiler and linker flags follow the distro's, which they would otherwise replace.
+    pub fn option(&self, name: &str, value: &str) -> String {
+        let mut variables = CMAKE_FLAG_VARIABLES.into_iter();
+        let Some((_, distros)) = variables.find(|(it, _)| name.split(':').next() == Some(it))
+        else {
+            return format!("-D{name}={}", self.word(value));
+        };
+        let dollar = (self.escape)("$").replace('\\', "");
+        let may_be_hip = ["CXXFLAGS", "HIPFLAGS"].contains(&distros);
+        let own = if may_be_hip { host_only(value) } else { value.into() };
+        format!("-D{name}=\"{dollar}{{{distros}}} {}\"", (self.escape)(&own))
     }
 
     fn text(&self, template: &Template) -> String {
@@ -119,7 +151,7 @@ impl Dialect<'_> {
 }
 
 /// `None` unless the rule installs a single file.
-fn file_mode(model: &Model, rule: &InstallRule) -> Option<u32> {
+pub(crate) fn file_mode(model: &Model, rule: &InstallRule) -> Option<u32> {
     let to = rule.to.expand(|it| model.layout.value(it, &model.component.version));
     match model.files().chain(&model.left_out).find(|(path, _)| **path == to[1..])? {
         (_, Entry::File(file)) if file.kind == Kind::DeviceCode => Some(0o644),

@@ -28,7 +28,6 @@ pub(crate) struct Upstream<'a> {
     /// `None` if it is packed from the folder.
     download: Option<&'a Path>,
     folder: &'a Path,
-    epoch: u64,
 }
 
 impl<'a> Upstream<'a> {
@@ -45,7 +44,6 @@ impl<'a> Upstream<'a> {
             top_folder: Some(top.into()),
             download: None,
             folder: &pristine.folder,
-            epoch: job.epoch,
         };
         let Some((file, top_folder)) = &pristine.archive else { return Ok(packed) };
         let (ending, url) = (ending(file)?, public_url(&job.component().source));
@@ -74,11 +72,17 @@ impl<'a> Upstream<'a> {
             Some(file) => _ = fs_err::copy(file, to)?,
             None => {
                 let top = self.top_folder.as_deref().unwrap_or_default();
-                tarball::pack(self.folder, top, self.epoch, to)?;
+                pack(self.folder, top, to)?;
             }
         }
         tree::set_mode(to, 0o644)
     }
+}
+
+/// Its times are fixed, since every revision of a version has to share one archive.
+pub(crate) fn pack(folder: &Path, top: &str, to: &Path) -> Result<()> {
+    const START_OF_2000: u64 = 946_684_800;
+    tarball::pack(folder, top, START_OF_2000, to)
 }
 
 /// An address that is of use beyond this machine, and holds no password.
