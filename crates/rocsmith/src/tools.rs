@@ -26,7 +26,8 @@ const FOR_TRYING: [&str; 5] = ["debhelper", "dnf", "elfutils", "pax-utils", "pkg
 /// Debian packages that enter the lock when they are first needed.
 pub(crate) fn occasional() -> &'static [&'static str] {
     static ALL: std::sync::LazyLock<Vec<&str>> = std::sync::LazyLock::new(|| {
-        [&["lintian", "rpmlint", PythonTool::PACKAGE], repository::TOOLS, &FOR_TRYING].concat()
+        let linters = ["lintian", "rpmlint", PythonTool::PACKAGE, "zstd"];
+        [&linters, repository::TOOLS, &FOR_TRYING].concat()
     });
     &ALL
 }

@@ -106,12 +106,13 @@ impl<'a> Model<'a> {
     fn new(component: &'a Component, view: View, mut files: Files) -> Result<Self> {
         let (layout, libdir) = (view.layout, libdir_of(view.layout));
         let mut warnings = Vec::new();
+        let strays = runpath::mark_strays(&mut files, &prefix_of(layout), &libdir);
         if !view.is_for_source {
             if Layout::ALL.contains(&layout) {
                 warnings = relocate::into_libdir(&mut files, &layout.libdir())?;
             }
             files::add_soname_links(&mut files, &libdir);
-            warnings.extend(runpath::mark_strays(&mut files, &prefix_of(layout), &libdir));
+            warnings.extend(strays);
         }
         let mut by_role = split::by_role(component, layout, files)?;
         let left_out = by_role.remove(&None).unwrap_or_default();

@@ -25,7 +25,7 @@ fn a_cmake_component_from_a_download() {
 
     let text = |name| fixture.text(&format!("out/ebuild/sci-libs/saxpy/{name}"));
     insta::assert_snapshot!("cmake_ebuild", text("saxpy-1.2.0_rc1-r1.ebuild"));
-    assert!(text("files/saxpy-1.2.0-fix_it.patch").starts_with("Description: a patch\n"));
+    assert!(text("files/saxpy-1.2.0_rc1-fix_it.patch").starts_with("Description: a patch\n"));
     assert!(text("metadata.xml").contains("<name>R&amp;D 100%</name>"));
     assert!(
         !manifest

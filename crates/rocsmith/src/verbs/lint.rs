@@ -64,7 +64,8 @@ fn debian_packages(linter: Linter) -> &'static [&'static str] {
     match linter {
         Linter::Lintian => &["lintian"],
         Linter::Rpmlint => &["rpm", "rpmlint"],
-        Linter::Pkgcheck => &[PythonTool::PACKAGE],
+        // It compresses its cache of profiles, and checks no dependency without one.
+        Linter::Pkgcheck => &[PythonTool::PACKAGE, "zstd"],
     }
 }
 
