@@ -108,15 +108,13 @@ fn describe(fields: &mut Fields, job: &Job, package: &Package, spec: Spec) {
         .add("BuildArch", is_noarch(job, package).then_some("noarch"))
         .add("Requires", requires(job, package, spec));
     match package.part {
-        // dnf then installs the data of every GPU, unless the user has asked for that of one.
-        // It follows `Suggests` only in choosing among the providers of a hard dependency.
-        Part::Files(Role::Runtime) => {
-            if let Some(all) = model.part(Part::AllGpuData) {
-                fields.add_one("Requires", names::any_gpu_data(model));
-                fields.add_one("Suggests", names::package(model, all));
-            }
+        // dnf then installs the data of every GPU, unless the user has asked for that of one. Given
+        // a choice between the two, as apt is, it would settle for the data of any one GPU.
+        Part::AllGpuData => {
+            let any = names::any_gpu_data(model);
+            fields.add_one("Supplements", format!("(%{{name}} unless {any})"));
         }
-        Part::GpuData(_) | Part::AllGpuData => {
+        Part::GpuData(_) => {
             fields.add_one(
                 "Provides",
                 format!("{} = %{{version}}-%{{release}}", names::any_gpu_data(model)),
