@@ -6,7 +6,7 @@ use rocsmith_recipe::{BuildSystem, CargoBuild, CmakeBuild, Component, Distro, Hi
 use rocsmith_recipe::{InstallFrom, InstallRule, Placeholder, Template};
 
 use super::distfiles::Distfiles;
-use super::shell::{block, function};
+use super::shell::{block, function, or_die};
 use super::{gpus, names, use_flags};
 use crate::job::Job;
 use crate::model::{Kind, folder_of};
@@ -105,13 +105,23 @@ fn compile(job: &Job, dialect: &Dialect) -> Vec<String> {
         lines.extend(gpus::selection(job));
     }
     lines.push(format!("mkdir -p \"{SCRATCH}\" || die"));
-    lines.extend(component.build.commands.iter().map(|words| command(dialect, words)));
+    lines.extend(component.build.commands.iter().flat_map(|words| command(dialect, words)));
     lines
 }
 
 /// `env` runs the program even if bash or Portage has a function of that name.
-fn command(dialect: &Dialect, words: &[Template]) -> String {
-    format!("env -- {} || die", dialect.command(words))
+fn command(dialect: &Dialect, words: &[Template]) -> Vec<String> {
+    let mut phrases = vec!["env --".to_string()];
+    let mut awaits_value = true;
+    for word in words.chunks(1).map(|word| dialect.command(word)) {
+        let is_option = word.starts_with('-');
+        match phrases.last_mut().filter(|_| awaits_value && !is_option) {
+            Some(phrase) => *phrase += &format!(" {word}"),
+            None => phrases.push(word),
+        }
+        awaits_value = is_option;
+    }
+    or_die(phrases)
 }
 
 /// Portage tests before it installs, so the recipe's program has to be found in the build.
@@ -126,11 +136,11 @@ fn test(component: &Component, dialect: &Dialect) -> Vec<String> {
     };
     let mut lines = Vec::from_iter(test.needs_gpu.then(|| "check_amdgpu".to_string()));
     let rule = component.install.iter().find(|rule| rule.to == test.command[0]);
-    lines.push(match rule.map(|rule| &rule.from) {
+    lines.extend(match rule.map(|rule| &rule.from) {
         Some(InstallFrom::Copy(program)) => {
             command(dialect, &[std::slice::from_ref(program), &test.command[1..]].concat())
         }
-        _ => format!("{}_src_test", component.build.system.name()),
+        _ => vec![format!("{}_src_test", component.build.system.name())],
     });
     lines
 }
@@ -139,7 +149,11 @@ fn install(job: &Job, dialect: &Dialect) -> Vec<String> {
     let component = job.component();
     let fill_in = dialect.fill_in(component).map(|edits| block("local fill_in=(", edits, ")"));
     let mut lines = fill_in.unwrap_or_default();
-    lines.extend(component.install.iter().flat_map(|rule| install_rule(job, rule)));
+    for line in component.install.iter().flat_map(|rule| install_rule(job, rule)) {
+        if !(line.starts_with("dodir ") && lines.contains(&line)) {
+            lines.push(line);
+        }
+    }
     for pattern in listing::patterns(job.model, &job.model.left_out, None) {
         let literal =
             |text: &str| if text.is_empty() { String::new() } else { script::quote(escape(text)) };
@@ -166,17 +180,19 @@ fn install_rule(job: &Job, rule: &InstallRule) -> Vec<String> {
     match &rule.from {
         InstallFrom::Link(target) => vec![format!("dosym \"{}\" \"{to}\"", spell(target, EPREFIX))],
         InstallFrom::Copy(from) => {
-            vec![
-                make_folder,
-                format!("cp -RHT -- \"{}\" \"${{ED}}{to}\" || die", spell(from, EPREFIX)),
-            ]
+            let from = spell(from, EPREFIX);
+            let copy = or_die([format!("cp -RHT -- \"{from}\""), format!("\"${{ED}}{to}\"")]);
+            [make_folder].into_iter().chain(copy).collect()
         }
         InstallFrom::Template(from) => {
             let from = spell(from, EPREFIX);
-            let fill_in = format!("sed \"${{fill_in[@]}}\" < \"{from}\" > \"${{ED}}{to}\" || die");
+            let fill_in = or_die([
+                format!("sed \"${{fill_in[@]}}\" < \"{from}\""),
+                format!("> \"${{ED}}{to}\""),
+            ]);
             let runs = script::file_mode(job.model, rule) == Some(0o755);
             let mode = runs.then(|| format!("fperms +x \"{to}\""));
-            [make_folder, fill_in].into_iter().chain(mode).collect()
+            [make_folder].into_iter().chain(fill_in).chain(mode).collect()
         }
     }
 }
