@@ -9,6 +9,14 @@ use rocsmith_diagnostic::{Context, Result};
 
 use crate::job::Job;
 
+/// A compiler chases pointers all over a heap that only grows. Huge pages, taken in large steps and
+/// not given back, spare it page faults and TLB misses. Other C libraries ignore the variable.
+const HEAP_TUNING: (&str, &str) = (
+    "GLIBC_TUNABLES",
+    "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x1000000:\
+     glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.trim_threshold=0x10000000",
+);
+
 pub(crate) struct Ran {
     pub(crate) status: ExitStatus,
     pub(crate) messages: String,
@@ -44,6 +52,7 @@ fn run(job: &Job, input: Option<&Path>) -> Result<Ran> {
     let stdin = input.map(std::fs::File::open).transpose()?.map_or(Stdio::null(), Stdio::from);
     let mut command = Command::new(&job.program);
     command.args(&job.args).stdin(stdin).stdout(log.try_clone()?).stderr(log.try_clone()?);
+    command.envs(std::env::var_os(HEAP_TUNING.0).is_none().then_some(HEAP_TUNING));
     let id = command.spawn().context(format!("cannot start {}", job.program))?.id();
     let (status, peak_memory) = wait(id)?;
     let mut messages = Vec::new();
@@ -65,4 +74,23 @@ fn wait(id: u32) -> std::io::Result<(ExitStatus, u64)> {
         }
     }
     Ok((ExitStatus::from_raw(status), usage.ru_maxrss as u64 * 1024))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// glibc drops a setting that it cannot read without a word, so this asks what it understood.
+    #[test]
+    #[cfg(all(target_env = "gnu", target_arch = "x86_64"))]
+    fn a_job_gets_a_heap_of_huge_pages() {
+        let loader = "/lib64/ld-linux-x86-64.so.2".into();
+        let job = Job { program: loader, args: vec!["--list-tunables".into()] };
+        let understood = run(&job, None).unwrap().messages;
+        for setting in HEAP_TUNING.1.split(':') {
+            let (name, value) = setting.split_once('=').unwrap();
+            let line = format!("{name}: 0x{} ", value.trim_start_matches("0x"));
+            assert!(understood.contains(&line), "no `{line}` in:\n{understood}");
+        }
+    }
 }
