@@ -52,9 +52,11 @@ fn write_package(job: &Job, package: &Package, bench: &Bench, out: &Path) -> Res
 
     let version = names::full_version(job.component());
     let file = format!("{name}_{version}_{}.deb", names::architecture(job, package));
-    // xz is slow, and Debian's archive refuses zstd.
-    let options = ["--root-owner-group", "-Zgzip", "-z6"];
-    bench.run(Process::new("dpkg-deb").args(options).args(["--build", &root, &file]))?;
+    // Debian's archive refuses zstd. On GPU code, xz at this level is as fast as gzip and far
+    // smaller. One thread, since this is one job of the run's budget.
+    let options = ["--root-owner-group", "-Zxz", "-z3"];
+    let dpkg_deb = Process::new("dpkg-deb").env("DPKG_DEB_THREADS_MAX", "1").args(options);
+    bench.run(dpkg_deb.args(["--build", &root, &file]))?;
     let gpus = package.gpus();
     gpu_code::check_package(&bench.outside(&file), &gpus)?;
     fs_err::rename(bench.outside(&file), out.join(&file))?;
