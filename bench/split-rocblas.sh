@@ -1,7 +1,20 @@
 #!/bin/bash
 # split-rocblas.sh DEB: packages the files of Debian's librocblas4 with --split-gpu, and prints the
-# size of each package and the peak memory of any process. It needs 30 GB of disk, and GNU time.
+# size of each package and the peak memory of all its processes together. It needs 30 GB of disk.
 set -euo pipefail
+
+# In KiB. The kernel's own count of a child's peak leaves out what ran in a sandbox.
+memory_below() {
+    ps -e -o pid=,ppid=,rss= | awk -v top="$1" '
+        { parent[$1] = $2; resident[$1] = $3 }
+        END {
+            for (process in resident) {
+                for (above = process; above != top && above in parent;) above = parent[above]
+                if (above == top) sum += resident[process]
+            }
+            print sum + 0
+        }'
+}
 
 repository=$(realpath "$(dirname "$0")/..")
 rocsmith=${ROCSMITH:-$repository/target/release/rocsmith}
@@ -35,7 +48,15 @@ printf '%s\n' 'cmake_minimum_required(VERSION 3.21)' 'project(files NONE)' 'inst
 
 # Making a root is no part of the split.
 "$rocsmith" shell --with rocblas,rpm -- true
-command time --format 'peak %M KiB, %e s' "$rocsmith" dist --split-gpu --format deb,rpm --gpu "$gpus" --out dist >&2
+"$rocsmith" dist --split-gpu --format deb,rpm --gpu "$gpus" --out dist >&2 &
+dist=$! peak=0
+while [[ -d /proc/$dist ]]; do
+    now=$(memory_below "$dist")
+    peak=$((now > peak ? now : peak))
+    sleep 0.1
+done
+wait "$dist"
+echo "peak $peak KiB"
 "$rocsmith" verify dist/deb
 for deb in dist/deb/*; do
     echo "$(dpkg-deb --showformat "\${Package} \${Installed-Size}" --show "$deb") KiB installed, $(stat -c %s "$deb") bytes"
