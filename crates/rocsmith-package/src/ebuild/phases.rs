@@ -113,7 +113,7 @@ fn compile(job: &Job, dialect: &Dialect) -> Vec<String> {
 fn command(dialect: &Dialect, words: &[Template]) -> Vec<String> {
     let mut phrases = vec!["env --".to_string()];
     let mut awaits_value = true;
-    for word in words.chunks(1).map(|word| dialect.command(word)) {
+    for word in words.iter().map(|word| dialect.argument(word)) {
         let is_option = word.starts_with('-');
         match phrases.last_mut().filter(|_| awaits_value && !is_option) {
             Some(phrase) => *phrase += &format!(" {word}"),
@@ -149,11 +149,8 @@ fn install(job: &Job, dialect: &Dialect) -> Vec<String> {
     let component = job.component();
     let fill_in = dialect.fill_in(component).map(|edits| block("local fill_in=(", edits, ")"));
     let mut lines = fill_in.unwrap_or_default();
-    for line in component.install.iter().flat_map(|rule| install_rule(job, rule)) {
-        if !(line.starts_with("dodir ") && lines.contains(&line)) {
-            lines.push(line);
-        }
-    }
+    let mut folders = BTreeSet::new();
+    lines.extend(component.install.iter().flat_map(|rule| install_rule(job, rule, &mut folders)));
     for pattern in listing::patterns(job.model, &job.model.left_out, None) {
         let literal =
             |text: &str| if text.is_empty() { String::new() } else { script::quote(escape(text)) };
@@ -170,19 +167,21 @@ fn install(job: &Job, dialect: &Dialect) -> Vec<String> {
     lines
 }
 
-fn install_rule(job: &Job, rule: &InstallRule) -> Vec<String> {
+/// `folders` are those that earlier rules have made.
+fn install_rule(job: &Job, rule: &InstallRule, folders: &mut BTreeSet<String>) -> Vec<String> {
     let component = job.component();
     let spell = |template: &Template, prefix| {
         template.render(escape, |placeholder| value(component, placeholder, prefix))
     };
     let to = spell(&rule.to, "");
-    let make_folder = format!("dodir \"{}/\"", folder_of(&to));
+    let folder = folder_of(&to);
+    let mut make_folder = || folders.insert(folder.into()).then(|| format!("dodir \"{folder}/\""));
     match &rule.from {
         InstallFrom::Link(target) => vec![format!("dosym \"{}\" \"{to}\"", spell(target, EPREFIX))],
         InstallFrom::Copy(from) => {
             let from = spell(from, EPREFIX);
             let copy = or_die([format!("cp -RHT -- \"{from}\""), format!("\"${{ED}}{to}\"")]);
-            [make_folder].into_iter().chain(copy).collect()
+            make_folder().into_iter().chain(copy).collect()
         }
         InstallFrom::Template(from) => {
             let from = spell(from, EPREFIX);
@@ -192,7 +191,7 @@ fn install_rule(job: &Job, rule: &InstallRule) -> Vec<String> {
             ]);
             let runs = script::file_mode(job.model, rule) == Some(0o755);
             let mode = runs.then(|| format!("fperms +x \"{to}\""));
-            [make_folder].into_iter().chain(fill_in).chain(mode).collect()
+            make_folder().into_iter().chain(fill_in).chain(mode).collect()
         }
     }
 }

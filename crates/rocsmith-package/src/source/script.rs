@@ -87,8 +87,12 @@ impl Dialect<'_> {
         quote((self.escape)(text))
     }
 
+    pub fn argument(&self, word: &Template) -> String {
+        quote(self.text(word))
+    }
+
     pub fn command(&self, words: &[Template]) -> String {
-        Vec::from_iter(words.iter().map(|word| quote(self.text(word)))).join(" ")
+        Vec::from_iter(words.iter().map(|word| self.argument(word))).join(" ")
     }
 
     pub fn options(&self, component: &Component, distro: Distro) -> Vec<String> {
@@ -120,7 +124,7 @@ impl Dialect<'_> {
         for rule in &model.component.install {
             let to = format!("{root}{}", self.text(&rule.to));
             let (folder, to) = (quote(folder_of(&to).into()), quote(to));
-            let from = |template| quote(self.text(template));
+            let from = |template| self.argument(template);
             let line = match (&rule.from, file_mode(model, rule)) {
                 (InstallFrom::Copy(file), Some(mode)) => {
                     lines.push(format!("install -D -m {mode:o} -- {} {to}", from(file)));
