@@ -45,7 +45,11 @@ impl WorkingCopy {
             fs_err::copy(recipe(&packaging, name), recipe(&dir, name))?;
         }
         let copy = WorkingCopy { dir, every };
-        copy.set_in_rocsparse(&["build", "options"], "SAMPLE_EVERY", every.to_string().into())?;
+        copy.set("rocsparse", &["build", "options"], "SAMPLE_EVERY", every.to_string().into())?;
+        // The peers get no such flags either.
+        for key in ["hardening", "debug-info"] {
+            copy.set("rocrand", &["build"], key, false.into())?;
+        }
         Ok(copy)
     }
 
@@ -54,7 +58,7 @@ impl WorkingCopy {
         let copy = WorkingCopy { dir: self.dir.with_extension("precompile"), every: self.every };
         tree::remove(&copy.dir)?;
         tree::copy(&self.dir, &copy.dir)?;
-        copy.set_in_rocsparse(&["build"], "precompile", PRECOMPILE.to_vec().into())?;
+        copy.set("rocsparse", &["build"], "precompile", PRECOMPILE.to_vec().into())?;
         Ok(copy)
     }
 
@@ -79,8 +83,8 @@ impl WorkingCopy {
         Ok(Workload { title, name, stack: self.dir.clone(), component, label })
     }
 
-    fn set_in_rocsparse(&self, tables: &[&str], key: &str, value: toml::Value) -> Result<()> {
-        let path = recipe(&self.dir, "rocsparse");
+    fn set(&self, name: &str, tables: &[&str], key: &str, value: toml::Value) -> Result<()> {
+        let path = recipe(&self.dir, name);
         let mut recipe: toml::Table =
             fs_err::read_to_string(&path)?.parse().context(path.display())?;
         let table =
