@@ -1,6 +1,7 @@
 #!/bin/bash
 # gentoo.sh OVERLAY RESULTS NAME...: has Portage build and merge each ebuild, in this order, and
 # copies what it installed to RESULTS/NAME. Downloads must be in the overlay's `distfiles`.
+# The one that PREFIXED names is then built again for Gentoo Prefix, into RESULTS/prefixed.
 # It runs in `rocsmith shell --writable --with portage`.
 set -euo pipefail
 
@@ -33,3 +34,7 @@ for name; do
     cp -a /tmp/portage/*/"$name"-*/image "$results/$name"
     ebuild /tmp/overlay/*/"$name"/*.ebuild qmerge
 done
+if [[ ${PREFIXED-} ]]; then
+    PORTAGE_CONFIGROOT=/ EPREFIX=/opt/gentoo ebuild /tmp/overlay/*/"$PREFIXED"/*.ebuild clean install
+    cp -a /tmp/portage/*/"$PREFIXED"-*/image "$results/prefixed"
+fi

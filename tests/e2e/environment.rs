@@ -13,7 +13,10 @@ fn pin(project: &Project, name: &str, sha256: String) -> Lock {
     let mut lock = lock(project);
     lock.layers.insert(name.into(), [name.to_string()].into());
     let file = format!("pool/main/x/{name}/{name}_0.1_all.deb");
-    lock.packages.insert(name.into(), LockedPackage { version: "0.1".into(), file, sha256 });
+    lock.packages.insert(
+        name.into(),
+        LockedPackage { version: "0.1".into(), file, sha256, repository: None },
+    );
     project.write("stack.lock", lock.to_toml().unwrap());
     lock
 }

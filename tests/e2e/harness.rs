@@ -27,6 +27,9 @@ system = "cmake"
 options = { BUILD_TESTING = "OFF" }
 "#;
 
+/// Where a build of the component `notes` leaves its file.
+pub const NOTE: &str = "dist/stage/notes/usr/share/notes/note.txt";
+
 /// Configures in a moment, and installs `note.txt`.
 pub const NOTES_PROJECT: &str = "cmake_minimum_required(VERSION 3.21)
 project(notes NONE)
@@ -134,6 +137,36 @@ impl Project {
         project
     }
 
+    /// The stack in the fixture `big-project`, with the two archives that it pins.
+    pub fn big() -> Project {
+        let project = Project::new();
+        project.copy_fixture("big-project/src", "src");
+        for name in ["kernelgen", "mono", "made"] {
+            project.write(
+                &format!("src/{name}/LICENSE"),
+                fs_err::read(repository().join("LICENSE")).unwrap(),
+            );
+        }
+        // Always the same bytes, so that the tests share one build.
+        let same = "--mtime=2000-01-01";
+        project.in_shell(
+            &[],
+            &format!(
+                "cd src; tar --sort=name {same} -czf ../mono.tar.gz mono
+                 cmake -E tar cf ../tiny.zip --format=zip {same} tiny"
+            ),
+        );
+        project.copy_fixture("big-project", "");
+        for file in ["mono.tar.gz", "tiny.zip"] {
+            project.edit(
+                "components/blas.toml",
+                &format!("SHA256-OF-{file}"),
+                &project.sha256(file),
+            );
+        }
+        project
+    }
+
     /// A stack with the one component `notes`.
     pub fn notes() -> Project {
         let project = Project::new();
@@ -166,6 +199,14 @@ impl Project {
 
     pub fn read(&self, relative: &str) -> String {
         fs_err::read_to_string(self.path(relative)).unwrap()
+    }
+
+    pub fn append(&self, relative: &str, text: &str) {
+        self.write(relative, self.read(relative) + text);
+    }
+
+    pub fn sha256(&self, relative: &str) -> String {
+        rocsmith_store::sha256_file(&self.path(relative)).unwrap()
     }
 
     pub fn edit(&self, relative: &str, old: &str, new: &str) {
@@ -209,6 +250,18 @@ impl Project {
     /// Runs a script on the host, and returns what it printed.
     pub fn on_host(&self, script: &str) -> String {
         Run::of(self.command("bash").args(["-euc", script])).succeeds().stdout
+    }
+
+    /// Runs a script in the folder `within` on the host, where git can commit.
+    pub fn with_git(&self, within: &str, script: &str) -> String {
+        let identity =
+            "export GIT_{AUTHOR,COMMITTER}_NAME=Demo GIT_{AUTHOR,COMMITTER}_EMAIL=demo@example.org";
+        self.on_host(&format!("{identity} GIT_EDITOR=true; cd '{within}'\n{script}")).trim().into()
+    }
+
+    /// Commits all of a folder, which becomes a repository if it is none. Returns the commit.
+    pub fn commit(&self, folder: &str) -> String {
+        self.with_git(folder, "git init -q; git add -A; git commit -qm all; git rev-parse HEAD")
     }
 
     /// Runs a script in the environment, and returns what it printed.

@@ -2,21 +2,27 @@
 //! `cargo test`; `cargo xtask ci` runs them, and `--full` adds those in `long`.
 
 mod bad_input;
+mod big_project;
 mod binary_packages;
 mod budget;
 mod caching;
 mod cargo_workspace;
 mod compile_once;
 mod dependencies;
+mod downloads;
 mod environment;
 mod harness;
+mod import;
 mod in_tree_stack;
+mod lasting_environments;
 mod launcher;
 mod long;
 mod offload;
+mod patches;
 mod refresh;
 mod repositories;
 mod reproducible;
+mod selection;
 mod small_stack;
 mod source_packages;
 mod sources;

@@ -1,15 +1,9 @@
-//! Archives, git revisions and patches.
+//! Archives, git revisions, and the parts of them that a component takes.
 
-use crate::harness::{Project, plain_recipe};
-
-const NOTE: &str = "dist/stage/notes/usr/share/notes/note.txt";
+use crate::harness::{NOTE, NOTES_PROJECT, Project, plain_recipe};
 
 fn use_source(project: &Project, source: &str) {
     project.write("components/notes.toml", plain_recipe(source, ""));
-}
-
-fn patch(from: &str, to: &str) -> String {
-    format!("--- a/note.txt\n+++ b/note.txt\n@@ -1,3 +1,3 @@\n start\n-{from}\n+{to}\n end\n")
 }
 
 #[test]
@@ -66,50 +60,6 @@ fn a_git_source_is_the_pinned_commit() {
 
 #[test]
 #[ignore = "needs the locked environment: cargo xtask ci"]
-fn a_series_is_applied_in_order_to_a_copy() {
-    let project = Project::notes();
-    project.write("src/notes/note.txt", "start\none\nend\n");
-    project.write("patches/notes/z.patch", patch("one", "two"));
-    project.write(
-        "patches/notes/a.patch",
-        patch("two", "three").replace(" a/", " ").replace(" b/", " "),
-    );
-    project.write("patches/notes/series", "# why\nz.patch\na.patch -p0\n");
-    project.run(&["build"]).succeeds();
-    assert_eq!(project.read(NOTE), "start\nthree\nend\n");
-    assert_eq!(project.read("src/notes/note.txt"), "start\none\nend\n");
-
-    project.edit("patches/notes/a.patch", "three", "four");
-    project.run(&["build"]).succeeds().says(&["the patches changed"]);
-    assert_eq!(project.read(NOTE), "start\nfour\nend\n");
-}
-
-#[test]
-#[ignore = "needs the locked environment: cargo xtask ci"]
-fn a_patch_fits_exactly_or_is_refused() {
-    let project = Project::notes();
-    project.write("patches/notes/series", "a.patch\n");
-    let build = |source: &str, patch: &str| {
-        project.write("src/notes/note.txt", source);
-        project.write("patches/notes/a.patch", patch);
-        project.run(&["build"])
-    };
-    let (lf, crlf) = (patch("one", "two"), patch("one", "two").replace('\n', "\r\n"));
-    build("begin\none\nend\n", &lf).exits(1).says(&[
-        "`a.patch` does not apply",
-        "note.txt",
-        "Hunk #1",
-        "series:1:1",
-    ]);
-    build("start\ntwo\nend\n", &lf).exits(1).says(&["`a.patch` is already applied"]);
-    build("start\none\nend\n", &crlf).succeeds();
-    assert_eq!(project.read(NOTE), "start\ntwo\nend\n");
-    build("start\r\none\r\nend\r\n", &crlf).succeeds();
-    assert_eq!(project.read(NOTE), "start\r\ntwo\r\nend\r\n");
-}
-
-#[test]
-#[ignore = "needs the locked environment: cargo xtask ci"]
 fn what_git_ignores_is_not_source() {
     let project = Project::notes();
     project.write("src/notes/.gitignore", "*.log\n");
@@ -119,4 +69,130 @@ fn what_git_ignores_is_not_source() {
     assert!(shipped.contains("note.txt") && !shipped.contains("ci.log"), "{shipped}");
     project.edit("components/notes.toml", "path", "include-ignored = true\npath");
     project.run(&["build"]).succeeds().says(&["`ci.log` changed"]);
+}
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn components_share_one_checkout_of_a_monorepo() {
+    let project = Project::new();
+    for name in ["a", "b"] {
+        project.write(&format!("mono/projects/{name}/CMakeLists.txt"), NOTES_PROJECT);
+        project.write(&format!("mono/projects/{name}/note.txt"), name);
+    }
+    project.append(
+        "mono/projects/b/CMakeLists.txt",
+        "install(DIRECTORY ../../ DESTINATION share/seen)",
+    );
+    project.write("mono/shared/common.txt", project.unique());
+    project.write("mono/LICENSE", "The terms.");
+    let rev = project.commit("mono");
+    project.on_host("tar --exclude=.git -czf mono.tar.gz mono");
+    project.write("components/a.toml", plain_recipe("shared = 'mono'\nsubdir = 'projects/a'", ""));
+    let siblings = "shared = 'mono'\nonly = ['projects/b', 'shared']";
+    project.write("components/b.toml", plain_recipe(siblings, "dir = 'projects/b'"));
+
+    let archive = format!("path = 'mono.tar.gz'\nsha256 = '{}'", project.sha256("mono.tar.gz"));
+    let stack = project.read("stack.toml");
+    for (source, step) in
+        [(format!("git = 'mono'\nrev = '{rev}'"), "fetch done"), (archive, "unpack done")]
+    {
+        project.write("stack.toml", format!("{stack}[sources.mono]\n{source}"));
+        let run =
+            project.run(&["dist", "a", "--format=tar"]).succeeds().never_says("no licence file");
+        assert_eq!(run.stderr.matches(step).count(), 1);
+        project.run(&["build", "b"]).succeeds().never_says(step);
+        assert_eq!(project.read("dist/stage/a/usr/share/notes/note.txt"), "a");
+        let seen =
+            ["LICENSE", "projects/b/CMakeLists.txt", "projects/b/note.txt", "shared/common.txt"];
+        assert_eq!(project.files("dist/stage/b/usr/share/seen"), seen);
+    }
+    project.edit("components/a.toml", "projects/a", "projects/z");
+    project.run(&["build", "a"]).exits(2).says(&["has no `projects/z`"]);
+}
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn submodules_come_at_their_pinned_commits_and_a_tarball_without_them_says_so() {
+    let project = Project::notes();
+    project.write("src/inner/note.txt", project.unique());
+    project.commit("src/inner");
+    project.write("src/outer/file", "");
+    project.commit("src/outer");
+    let add = |name| format!("git -c protocol.file.allow=always submodule -q add ../{name} {name}");
+    project.with_git("src/outer", &add("inner"));
+    project.commit("src/outer");
+    project.edit("src/notes/CMakeLists.txt", "note.txt", "outer/inner/note.txt");
+    project.with_git("src/notes", &format!("git init -q; {}", add("outer")));
+    let rev = project.commit("src/notes");
+    project.write("src/inner/note.txt", "later");
+    project.commit("src/inner");
+
+    use_source(&project, &format!("git = '../src/notes'\nrev = '{rev}'"));
+    project.run(&["build"]).succeeds();
+    assert_eq!(project.read(NOTE), project.unique());
+
+    project.with_git("src/notes", "git archive -o ../../notes.tar HEAD");
+    use_source(
+        &project,
+        &format!("path = '../notes.tar'\nsha256 = '{}'", project.sha256("notes.tar")),
+    );
+    project.run(&["build"]).exits(1).says(&["the submodule `outer` is empty"]);
+    project.append(
+        "components/notes.toml",
+        "[[source.extra]]\nto = 'outer/inner'\npath = '../src/inner'",
+    );
+    project.run(&["build"]).succeeds().never_says("is empty");
+    assert_eq!(project.read(NOTE), "later");
+}
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn an_lfs_pointer_is_reported_until_its_file_is_given() {
+    let project = Project::notes();
+    project.write("real", "the data");
+    let hash = project.sha256("real");
+    let pointer =
+        format!("version https://git-lfs.github.com/spec/v1\noid sha256:{hash}\nsize 8\n");
+    project.write("src/notes/note.txt", &pointer);
+    project.write("src/notes/docs/figure.png", &pointer);
+    let says = ["`note.txt` is a git-LFS pointer", "`docs/figure.png`", &hash];
+    project.run(&["build"]).exits(1).says(&says).never_says("configure");
+
+    let extra = format!(
+        "[[source.extra]]\nto = 'note.txt'\npath = '../real'\nsha256 = '{hash}'\nunpack = false"
+    );
+    use_source(&project, &format!("path = '../src/notes'\nunneeded-pointers = ['docs']\n{extra}"));
+    project.run(&["build"]).succeeds();
+    assert_eq!(project.read(NOTE), "the data");
+}
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn a_working_copy_takes_the_place_of_the_pinned_source() {
+    let project = Project::notes();
+    use_source(
+        &project,
+        &format!("url = 'https://example.invalid/a.tar'\nsha256 = '{}'", "0".repeat(64)),
+    );
+    project
+        .run(&["dist", "--source", "notes=src/notes", "--format=tar"])
+        .succeeds()
+        .says(&["notes is built from"]);
+    assert_eq!(project.read(NOTE), "one\n");
+    project
+        .run(&["dist", "--source=notes=src/notes", "--format=dsc"])
+        .exits(2)
+        .says(&["pinned source"]);
+    project.run(&["build", "--source", "nots=src/notes"]).exits(2).says(&["did you mean `notes`"]);
+    project.run(&["build", "--source", "notes=gone"]).exits(2).says(&["no folder `gone`"]);
+}
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn git_describe_never_answers_for_a_checkout_around_the_source() {
+    let project = Project::new();
+    project.add_notes("notes", "packages = ['git']\ncommands = [['git', 'describe']]");
+    project.commit("");
+    project.with_git("", "git tag -m outer outer");
+    project.run(&["build"]).exits(1).says(&["not a git repository"]);
 }

@@ -8,7 +8,7 @@ use crate::harness::repository;
 const LAYERS: &[&[&str]] = &[
     &["rocsmith"],
     &["rocsmith-engine", "rocsmith-package"],
-    &["rocsmith-cc", "rocsmith-environment", "rocsmith-inspect"],
+    &["rocsmith-cc", "rocsmith-environment", "rocsmith-import", "rocsmith-inspect"],
     &["rocsmith-toolchain", "rocsmith-store", "rocsmith-offload", "rocsmith-recipe"],
     &["rocsmith-target"],
     &["rocsmith-diagnostic"],

@@ -28,14 +28,20 @@ enum Part {
     Clippy,
     /// shellcheck on every shell script
     Shellcheck,
+    /// pyflakes on every Python file
+    Pyflakes,
     /// The tests that need no ROCm
     Unit,
     /// The tests that build and package in the locked environment
     E2e,
-    /// Long: upstream rocPRIM and rocRAND, built, packaged and used
+    /// Long: AMD's rocRAND and its libraries of headers, built, packaged and used
     Upstream,
+    /// Hours, and so not part of --full: rocFFT, rocSPARSE and rocBLAS, likewise
+    Math,
     /// Long: the source packages of the in-tree stack and of rocRAND, built and linted
     Distros,
+    /// Long: trixie's ROCm, a ROCm tarball, and an imported environment
+    Environments,
     /// Long: packages that hold a file over 4 GiB
     Large,
     /// Long: a build from an empty cache by a user who is not root
@@ -48,7 +54,15 @@ impl Part {
     }
 
     fn is_long(self) -> bool {
-        matches!(self, Part::Upstream | Part::Distros | Part::Large | Part::Unprivileged)
+        matches!(
+            self,
+            Part::Upstream
+                | Part::Math
+                | Part::Distros
+                | Part::Environments
+                | Part::Large
+                | Part::Unprivileged
+        )
     }
 
     fn needs(self) -> Vec<Need> {
@@ -56,8 +70,14 @@ impl Part {
         match self {
             Part::Fmt | Part::Clippy => Vec::new(),
             Part::Shellcheck => vec![Need::new("shellcheck", "shellcheck"), host::GIT],
+            Part::Pyflakes => vec![Need::new("pyflakes3", "pyflakes3")],
             Part::Unit => tools.to_vec(),
-            Part::E2e | Part::Upstream | Part::Distros | Part::Large => {
+            Part::E2e
+            | Part::Upstream
+            | Part::Math
+            | Part::Distros
+            | Part::Environments
+            | Part::Large => {
                 let signing = [host::GPG, host::RPMSIGN, Need::new("gpgv", "gpgv")];
                 [host::locked_needs(), vec![host::CURL, host::GIT], signing.into()].concat()
             }
@@ -84,11 +104,15 @@ impl Part {
                 "warnings",
             ]),
             Part::Shellcheck => Process::new("shellcheck").args(shell_scripts()?),
+            Part::Pyflakes => Process::new("pyflakes3").arg("tests"),
             Part::Unit => test,
             Part::E2e => e2e.args(["--skip", "long::"]),
-            Part::Upstream | Part::Distros | Part::Large | Part::Unprivileged => {
-                e2e.arg(format!("long::{}::", self.name()))
-            }
+            Part::Upstream
+            | Part::Math
+            | Part::Distros
+            | Part::Environments
+            | Part::Large
+            | Part::Unprivileged => e2e.arg(format!("long::{}::", self.name())),
         }
         .dir(repository()))
     }
@@ -111,7 +135,7 @@ fn shell_scripts() -> Result<Vec<PathBuf>> {
 
 pub fn run(invocation: &Invocation<'_>, args: &Args) -> Result<ExitCode> {
     let is_chosen = |part: &Part| match args.parts.is_empty() {
-        true => args.full || !part.is_long(),
+        true => (args.full && *part != Part::Math) || !part.is_long(),
         false => args.parts.contains(part),
     };
     let parts: Vec<Part> = Part::value_variants().iter().copied().filter(is_chosen).collect();

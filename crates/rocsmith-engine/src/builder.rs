@@ -15,13 +15,14 @@ use crate::jobs::Jobs;
 use crate::launcher::short_lived_folder;
 use crate::plan::last_inputs_path;
 use crate::site::Site;
-use crate::system::{cargo, cmake, vendor};
+use crate::system::{cargo, cmake, python, vendor};
 use crate::{Output, Plan, Planned, State, dependencies, install, source};
 
 pub struct Builder<'a> {
     pub environment: &'a Environment<'a>,
     pub store: &'a Store,
-    pub output: &'a Output,
+    /// Each step writes its log below this.
+    pub logs: &'a Path,
     pub jobs: usize,
     /// In bytes, for all compilers together. `None`: what the machine has.
     pub memory: Option<u64>,
@@ -57,7 +58,11 @@ pub(crate) struct Shared {
 impl Builder<'_> {
     /// Builds what the cache lacks, and copies each tree to the output's `stage`.
     /// After a failure nothing new starts, and what is running is finished and kept.
-    pub fn build<'p>(&self, plan: &Plan<'p>) -> Result<BTreeMap<&'p str, Product>> {
+    pub fn build<'p>(
+        &self,
+        plan: &Plan<'p>,
+        output: &Output,
+    ) -> Result<BTreeMap<&'p str, Product>> {
         for planned in plan.steps.iter().filter(|planned| planned.state != State::Cached) {
             self.environment.compiler()?.check_supports(&planned.task.gpus)?;
         }
@@ -89,8 +94,9 @@ impl Builder<'_> {
                     let (planned, sender) = (waiting.remove(index), sender.clone());
                     running += 1;
                     scope.spawn(move || {
-                        let provide =
-                            std::panic::AssertUnwindSafe(|| self.provide(planned, shared, &needed));
+                        let provide = std::panic::AssertUnwindSafe(|| {
+                            self.provide(planned, shared, &needed, output)
+                        });
                         sender
                             .send((planned.task.component, std::panic::catch_unwind(provide)))
                             .is_ok()
@@ -123,9 +129,11 @@ impl Builder<'_> {
         planned: &Planned<'_>,
         shared: &Shared,
         dependencies: &[Product],
+        output: &Output,
     ) -> Result<Product> {
         let component = planned.task.component;
         let title = format!("{} {} for {}", component.name, component.version, planned.task.gpus);
+        let title = component.build.variant.iter().fold(title, |it, name| format!("{it} ({name})"));
         self.reporter.note(&match &planned.state {
             State::Cached => format!("{title}: cached"),
             State::Build { reason } => format!("{title}: building, because {reason}"),
@@ -139,10 +147,10 @@ impl Builder<'_> {
         let inputs = serde_json::to_vec(&planned.inputs).context("recording the inputs")?;
         write_atomically(&last_inputs_path(self.store, &planned.identity), inputs)?;
         let product = Product { entry, passes };
-        tree::mirror(
-            &product.tree(self.environment.layout()),
-            &self.output.stage(&component.name),
-        )?;
+        if planned.task.is_chosen {
+            let installed = product.tree(self.environment.layout());
+            tree::mirror(&installed, &output.stage(&component.name))?;
+        }
         Ok(product)
     }
 
@@ -153,47 +161,83 @@ impl Builder<'_> {
         dependencies: &[Product],
         product: &Product,
     ) -> Result<Counts> {
-        let task = &planned.task;
-        let component = task.component;
         let name = self.work_name(planned)?;
         let _guard = self.store.lock(Area::Work, &name)?;
         let work = self.store.path(Area::Work, &name);
+        fs_err::create_dir_all(&work)?;
         let _token = shared.jobs.wait_for_one()?;
 
         let scratch = self.store.scratch()?;
         let prepared = scratch.path().join("source");
-        source::prepare(self, task, &prepared)?;
-        source::copy_licenses(component, &prepared, &product.licenses())?;
-        let crates = match component.build.system {
-            BuildSystem::Cargo(_) => vendor::fetch(self, component, &prepared)?,
-            BuildSystem::Cmake(_) => PathBuf::new(),
-        };
-        source::sync(&prepared, &work.join("source"))?;
+        planned.task.sources.prepare(self, &prepared)?;
+        source::copy_licenses(planned.task.component, &prepared, &product.licenses())?;
 
         let mut site = Site::new(self, shared, planned, &work)?;
-        let layout = self.environment.layout();
-        let staged = dependencies::stage(&mut site, dependencies, layout)?;
-        let built = match &component.build.system {
-            BuildSystem::Cmake(recipe) => cmake::build(&site, recipe),
-            BuildSystem::Cargo(recipe) => cargo::build(&mut site, recipe, &crates),
-        };
-        let built = built.and_then(|()| site.run_commands());
+        let staged = dependencies::stage(&mut site, dependencies, self.environment.layout())?;
+        let mut answers = String::new();
+        let built = planned.task.layouts.iter().try_for_each(|&layout| {
+            site.turn_to(layout);
+            self.make_layout(&mut site, &prepared, &mut answers)?;
+            install::finish(&site, staged.as_ref(), product)
+        });
         let passes = site.close_journal()?;
-        built?;
-        install::finish(&site, staged.as_ref(), product)?;
-        Ok(passes)
+        built.map(|()| passes)
+    }
+
+    /// Builds as much as the site's present layout calls for, and installs it.
+    /// `answers` carries those of CMake's probes from the first layout to the others.
+    fn make_layout(
+        &self,
+        site: &mut Site<'_>,
+        prepared: &Path,
+        answers: &mut String,
+    ) -> Result<()> {
+        let task = site.task;
+        let (component, is_first) = (task.component, site.layout == task.layouts[0]);
+        if is_first || component.is_built_per_layout() {
+            if !is_first {
+                tree::remove(prepared)?;
+                task.sources.prepare(self, prepared)?;
+            }
+            source::adapt(site, prepared)?;
+            let crates =
+                component.build.is_cargo().then(|| vendor::fetch(self, component, prepared));
+            let crates = crates.transpose()?.unwrap_or_default();
+            if matches!(component.build.system, BuildSystem::Script) {
+                tree::empty(&site.source.outside)?;
+            }
+            source::sync(prepared, &site.source.outside)?;
+            match &component.build.system {
+                BuildSystem::Cmake(recipe) if is_first => *answers = cmake::build(site, recipe)?,
+                BuildSystem::Cargo(recipe) => cargo::build(site, recipe, &crates)?,
+                BuildSystem::Python => python::build(site)?,
+                BuildSystem::Cmake(_) | BuildSystem::Script => {}
+            }
+        }
+        fs_err::create_dir_all(site.destination().outside)?;
+        match &component.build.system {
+            BuildSystem::Cmake(recipe) => cmake::install(site, recipe, answers)?,
+            BuildSystem::Python => python::install(site)?,
+            BuildSystem::Cargo(_) | BuildSystem::Script => {}
+        }
+        if site.starts_afresh() {
+            site.run_commands()?;
+        }
+        site.run_install_commands()
     }
 
     /// The crates of one workspace share a build folder, and so their compiled dependencies.
     fn work_name(&self, planned: &Planned<'_>) -> Result<Key> {
         let task = &planned.task;
-        Ok(match task.component.build.system {
-            BuildSystem::Cmake(_) => planned.identity.clone(),
-            BuildSystem::Cargo(_) => Inputs::default()
-                .add("workspace", &task.component.source.value)
-                .add("environment", self.environment.key(&task.packages)?)
-                .key(),
-        })
+        let (source, build) = (&task.component.source, &task.component.build);
+        if !build.is_cargo() {
+            return Ok(planned.identity.clone());
+        }
+        Ok(Inputs::default()
+            .add("workspace", format!("{}{}", source.value, source.subdir.display()))
+            .add("environment", self.environment.key(&task.packages)?)
+            .add_each("variant", &build.variant)
+            .key())
     }
 
     /// Does `work` as the step `COMPONENT: NAME`, logged in `logs/COMPONENT/NAME.log`.
@@ -204,11 +248,6 @@ impl Builder<'_> {
         work: impl FnOnce(&Step<'_>) -> Result<T>,
     ) -> Result<T> {
         let log = Path::new(component).join(format!("{}.log", name.replace(' ', "-")));
-        Step::perform(
-            self.reporter,
-            &format!("{component}: {name}"),
-            self.output.logs().join(log),
-            work,
-        )
+        Step::perform(self.reporter, &format!("{component}: {name}"), self.logs.join(log), work)
     }
 }

@@ -9,6 +9,7 @@ use rocsmith_store::{tree, write_atomically};
 
 use crate::Product;
 use crate::site::Site;
+use crate::system::python;
 
 /// In the build's own folder.
 pub(crate) const FOLDER: &str = "dependencies";
@@ -47,6 +48,7 @@ pub(crate) fn stage(
     }
     let inside = site.mount_read_only("dependencies", merged);
     let prefix = inside.join(Layout::PREFIX.trim_start_matches('/'));
+    site.dependencies = prefix.clone();
     for (path, _) in tree::list(merged)?.iter().filter(|(_, metadata)| metadata.is_file()) {
         let text = || std::fs::read_to_string(merged.join(path)).ok();
         let relocated = match path.extension().and_then(|extension| extension.to_str()) {
@@ -68,6 +70,10 @@ pub(crate) fn stage(
         site.search_first(variable, &[prefix.join("include")])?;
     }
     site.search_first("CMAKE_PREFIX_PATH", std::slice::from_ref(&prefix))?;
+    let modules = python::module_folders(&merged.join(Layout::PREFIX.trim_start_matches('/')))?;
+    if !modules.is_empty() {
+        site.search_first("PYTHONPATH", &Vec::from_iter(modules.iter().map(|it| prefix.join(it))))?;
+    }
     Ok(Some(Staged { prefix: prefix.display().to_string(), layout }))
 }
 

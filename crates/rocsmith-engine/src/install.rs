@@ -13,43 +13,36 @@ use crate::site::Site;
 
 const LARGEST_TEXT: u64 = 4 << 20;
 
+/// Moves the tree of the site's present layout into `product`.
 pub(crate) fn finish(site: &Site<'_>, staged: Option<&Staged>, product: &Product) -> Result<()> {
-    let component = site.task.component;
-    for &layout in &site.task.layouts {
-        let root = site.installed.outside.join(layout.name());
-        fs_err::create_dir_all(&root)?;
-        let mut placed = BTreeMap::new();
-        for rule in &component.install {
-            apply(site, rule, layout, &root)
-                .and_then(|written| check_agrees(&root, written, &mut placed))
-                .map_err(|error| error.prefixed(&component.name).at(rule.place.clone()))?;
-        }
-        let listing = tree::list(&root)?;
-        if listing.values().all(|metadata| metadata.is_dir()) {
-            return Err(Error::failed(format!(
-                "`{}` was built, but installs nothing",
-                component.name
-            ))
+    let (component, layout, root) = (site.task.component, site.layout, site.destination().outside);
+    let mut placed = BTreeMap::new();
+    for rule in &component.install {
+        apply(site, rule, &root)
+            .and_then(|written| check_agrees(&root, written, &mut placed))
+            .map_err(|error| error.prefixed(&component.name).at(rule.place.clone()))?;
+    }
+    let listing = tree::list(&root)?;
+    if listing.values().all(|metadata| metadata.is_dir()) {
+        return Err(Error::failed(format!("`{}` was built, but installs nothing", component.name))
             .help(format!(
                 "add install rules to the project, or an `[install]` table to {}",
                 component.file.display()
             )));
-        }
-        for (path, metadata) in listing.iter().filter(|(_, metadata)| !metadata.is_symlink()) {
-            let path = root.join(path);
-            if let Some(staged) =
-                staged.filter(|_| metadata.is_file() && metadata.len() <= LARGEST_TEXT)
-            {
-                point_back(&path, staged, layout)?;
-            }
-            // The user's umask must not show in what is shipped.
-            tree::set_mode(&path, if tree::is_executable(metadata) { 0o755 } else { 0o644 })?;
-            // CMake keeps only whole seconds, and a staged copy is told from another by its times.
-            tree::touch(&path)?;
-        }
-        fs_err::rename(root, product.tree(layout))?;
     }
-    Ok(())
+    for (path, metadata) in listing.iter().filter(|(_, metadata)| !metadata.is_symlink()) {
+        let path = root.join(path);
+        if let Some(staged) =
+            staged.filter(|_| metadata.is_file() && metadata.len() <= LARGEST_TEXT)
+        {
+            point_back(&path, staged, layout)?;
+        }
+        // The user's umask must not show in what is shipped.
+        tree::set_mode(&path, if tree::is_executable(metadata) { 0o755 } else { 0o644 })?;
+        // CMake keeps only whole seconds, and a staged copy is told from another by its times.
+        tree::touch(&path)?;
+    }
+    Ok(fs_err::rename(root, product.tree(layout))?)
 }
 
 /// A config file may record where the build found a dependency, which is not where users have it.
@@ -81,16 +74,27 @@ fn check_agrees(
 }
 
 /// Returns the paths that it wrote.
-fn apply(site: &Site<'_>, rule: &InstallRule, layout: Layout, root: &Path) -> Result<Vec<PathBuf>> {
-    let value = |placeholder| layout.value(placeholder, &site.task.component.version);
-    let to = root.join(rule.to.expand(value).trim_start_matches('/'));
-    let existing_parent = to.ancestors().skip(1).find(|folder| folder.exists());
-    stay_inside(existing_parent.unwrap_or(root), root)?;
-    fs_err::create_dir_all(to.parent().unwrap_or(root))?;
-    if !to.symlink_metadata().is_ok_and(|old| old.is_dir()) {
-        tree::remove(&to)?;
+fn apply(site: &Site<'_>, rule: &InstallRule, root: &Path) -> Result<Vec<PathBuf>> {
+    let value = |placeholder| site.layout.value(placeholder, &site.task.component.version);
+    let place = |template: &Template| -> Result<PathBuf> {
+        let path = root.join(template.expand(value).trim_start_matches('/'));
+        stay_inside(path.ancestors().skip(1).find(|it| it.exists()).unwrap_or(root), root)?;
+        Ok(path)
+    };
+    let to = place(&rule.to)?;
+    let is_in_place = matches!(&rule.from, InstallFrom::Move(from) if place(from)? == to);
+    if !is_in_place && !matches!(rule.from, InstallFrom::Remove) {
+        fs_err::create_dir_all(to.parent().unwrap_or(root))?;
+        if !to.symlink_metadata().is_ok_and(|old| old.is_dir()) {
+            tree::remove(&to)?;
+        }
     }
     match &rule.from {
+        InstallFrom::Remove => return remove(site, rule, root).map(|()| Vec::new()),
+        InstallFrom::Move(from) if place(from)?.symlink_metadata().is_err() => {
+            Err(not_installed(from, root))
+        }
+        InstallFrom::Move(from) => Ok(fs_err::rename(place(from)?, &to)?),
         InstallFrom::Link(target) => tree::symlink(Path::new(&target.expand(value)), &to),
         InstallFrom::Copy(from) => match locate(site, from)? {
             from if from.is_dir() => {
@@ -112,6 +116,21 @@ fn apply(site: &Site<'_>, rule: &InstallRule, layout: Layout, root: &Path) -> Re
         }
     }?;
     Ok(vec![to])
+}
+
+fn remove(site: &Site<'_>, rule: &InstallRule, root: &Path) -> Result<()> {
+    let matches = rule.matcher(site.layout, &site.task.component.version);
+    let mut paths = Vec::from_iter(tree::list(root)?.into_keys());
+    paths.retain(|path| matches(&Path::new("/").join(path)));
+    if paths.is_empty() {
+        return Err(not_installed(&rule.to, root));
+    }
+    paths.iter().try_for_each(|path| tree::remove(&root.join(path)))
+}
+
+fn not_installed(place: &Template, root: &Path) -> Error {
+    Error::failed(format!("nothing was installed as `{place}`"))
+        .help(format!("correct or remove this rule; what was installed is in {}", root.display()))
 }
 
 /// The real file or folder that a rule installs.

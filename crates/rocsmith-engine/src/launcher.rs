@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rocsmith_cc::{Budget, Listener, Project, Service};
 use rocsmith_diagnostic::Result;
-use rocsmith_recipe::{BuildSystem, Component};
+use rocsmith_recipe::Component;
 use rocsmith_store::{Area, Store, tree};
 use rocsmith_toolchain::{Access, Process, Sandbox};
 
@@ -45,10 +45,7 @@ impl Launcher {
             cache: sandbox.mount("compiles", &cache, Access::ReadOnly),
             // In a root, the build's paths are these already.
             prefix_map: is_on_host.then(|| format!("{}=/build", work.display())),
-            precompile: match &component.build.system {
-                BuildSystem::Cmake(cmake) => cmake.precompile.clone(),
-                BuildSystem::Cargo(_) => Vec::new(),
-            },
+            precompile: component.build.cmake().map(|it| it.precompile.clone()).unwrap_or_default(),
             leading_includes: Some(Default::default()),
             ..Project::default()
         };

@@ -3,17 +3,21 @@
 
 mod builder;
 mod dependencies;
+mod downloads;
 mod install;
 mod jobs;
 mod launcher;
 mod output;
+mod patch;
 mod plan;
+pub mod queue;
 mod site;
 mod source;
 mod system;
 
 pub use builder::{Builder, Product};
 pub use output::Output;
+pub use patch::Fit;
 pub use plan::{Plan, Planned, State, Task, tasks};
-pub use source::{Unpatched, Vendored, host_needs};
+pub use source::{Download, Fetcher, Sources, Unpatched, Vendored, host_needs, source_needs};
 pub use system::cmake::{CMAKE_DEFAULTS, CMAKE_GPU_VARIABLES};

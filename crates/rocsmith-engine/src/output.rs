@@ -27,7 +27,7 @@ impl Output {
         let is_around =
             |source: &Source| matches!(source, Source::Path(root) if dir.starts_with(root));
         let is_left_out = dir.ancestors().any(crate::source::holds_results);
-        match stack.components().find(|component| is_around(&component.source) && !is_left_out) {
+        match stack.components().find(|it| it.origins().any(|it| is_around(it)) && !is_left_out) {
             Some(component) => Err(Error::bad_input(format!(
                 "results cannot go to {}, which holds part of the source of `{}`",
                 dir.display(),

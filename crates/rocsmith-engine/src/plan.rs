@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use rocsmith_diagnostic::Result;
 use rocsmith_environment::Environment;
-use rocsmith_recipe::{BuildSystem, Component, Layout, Stack};
+use rocsmith_recipe::{BuildSystem, Component, Layout, Patch, Placeholder, Stack};
+use rocsmith_recipe::{Substitution, Values};
 use rocsmith_store::{Area, Inputs, Key, Store, hash_file};
 use rocsmith_target::TargetList;
 
-use crate::source::Original;
+use crate::Sources;
 
 /// Raise this when the same inputs would now be built differently.
-const BUILD_METHOD: u32 = 3;
+const BUILD_METHOD: u32 = 4;
 
 /// A component to build, as far as the stack and its sources alone decide it.
 pub struct Task<'a> {
@@ -19,25 +20,20 @@ pub struct Task<'a> {
     pub gpus: TargetList,
     /// Requested, but not supported by this component.
     pub dropped_gpus: TargetList,
-    /// Direct and indirect, in build order.
+    /// Those whose files it sees, direct and indirect, in build order.
     pub dependencies: Vec<&'a Component>,
     /// The Debian packages that it sees beyond the base root.
     pub packages: Vec<&'a str>,
     /// It is installed in each of these. The distros' own come first.
     pub layouts: Vec<Layout>,
-    pub(crate) source: Original,
+    /// CMake's options, with those for these GPUs.
+    pub options: Values,
+    pub sources: Sources<'a>,
+    /// Otherwise it is only built for the sake of another, and has no results of its own.
+    pub is_chosen: bool,
 }
 
-impl Task<'_> {
-    /// Identifies the source before its patches, wherever it lies.
-    pub fn source_key(&self) -> Key {
-        let mut inputs = Inputs::default();
-        self.source.add_to(&mut inputs, Scope::Result);
-        inputs.key()
-    }
-}
-
-/// The tasks for the named components and their dependencies, in build order.
+/// The tasks for the named components and their dependencies, in build order. All are chosen.
 pub fn tasks<'a>(
     stack: &'a Stack,
     names: &[String],
@@ -46,16 +42,17 @@ pub fn tasks<'a>(
 ) -> Result<Vec<Task<'a>>> {
     let task = |component: &'a Component| {
         let gpus = component.gpus_among(requested)?;
-        let mut dependencies = stack.select(std::slice::from_ref(&component.name))?;
-        dependencies.pop();
+        let options = component.build.cmake().map(|cmake| cmake.options_for(&gpus));
         Ok(Task {
             component,
             dropped_gpus: requested.difference(&gpus),
             gpus,
-            dependencies,
+            dependencies: stack.visible_to(component)?,
             packages: stack.packages_for(component)?,
             layouts: Layout::ALL.into(),
-            source: Original::read(component, &[store.dir(), &stack.lock_path()])?,
+            options: options.transpose()?.unwrap_or_default(),
+            sources: Sources::read(component, stack, store)?,
+            is_chosen: true,
         })
     };
     stack.select(names)?.into_iter().map(task).collect()
@@ -108,7 +105,10 @@ impl<'a> Plan<'a> {
             let key = inputs.key();
             keys.insert(name, key.clone());
             configurations.insert(name, configuration.clone());
-            let identity = Inputs::default().add("recipe", task.component.file.display()).key();
+            let identity = Inputs::default()
+                .add("recipe", task.component.file.display())
+                .add_each("variant", &task.component.build.variant)
+                .key();
             let (state, last_inputs) = match store.find(Area::Components, &key) {
                 Some(_) => (State::Cached, None),
                 None => {
@@ -143,37 +143,68 @@ fn inputs(
         .add("the environment", environment)
         .add_each("the GPU list", (scope == Scope::Result).then_some(&task.gpus))
         .add("the version", &component.version)
-        .add("the build system", component.build.system.name())
-        .add("the hardening", component.build.hardening)
-        .add("the debug information", component.build.debug_info)
         .add_each("the licence files", component.license_files.iter().map(|file| file.display()))
         .add_each("the install map", component.install.iter().map(|rule| &rule.value));
     if scope == Scope::Result {
         inputs.add_each("the prefixes", task.layouts.iter().map(|layout| layout.prefix()));
     }
-    for (index, command) in component.build.commands.iter().enumerate() {
-        inputs.add_each(&format!("command {}", index + 1), command);
+    add_build(&mut inputs, task);
+    for patch in &component.patches {
+        let Patch { strip, fuzz, folder, file, .. } = &patch.value;
+        let how = format!("-p{strip} -F{fuzz} ./{}", folder.display());
+        inputs.add("the patches", format!("{how} {}", hash_file(file)?));
     }
-    match &component.build.system {
+    for Substitution { file, find, with } in component.tree.substitutions.iter().map(|it| &it.value)
+    {
+        inputs.add("the substitutions", file.display());
+        inputs.add("the substitutions", find).add("the substitutions", with);
+    }
+    inputs.add_each("the git tag", &component.tree.git_tag);
+    inputs.add_each("the unneeded pointers", &component.tree.unneeded_pointers);
+    for dependency in &task.dependencies {
+        inputs.add(format!("the dependency {}", dependency.name), &built[dependency.name.as_str()]);
+    }
+    task.sources.add_to(&mut inputs, scope);
+    Ok(inputs)
+}
+
+fn add_build(inputs: &mut Inputs, task: &Task<'_>) {
+    let build = &task.component.build;
+    inputs
+        .add("the build system", build.system.name())
+        .add("the hardening", build.hardening)
+        .add("the debug information", build.debug_info)
+        .add("the compiler", format!("{:?}", build.compiler))
+        .add("the variant's base", build.profile.name())
+        .add_each(
+            "the GPU separator",
+            [Placeholder::Gpus, Placeholder::GpuList].map(|it| build.separator(it)),
+        );
+    for (kind, commands) in
+        [("command", &build.commands), ("install command", &build.install_commands)]
+    {
+        for (index, command) in commands.iter().enumerate() {
+            inputs.add_each(&format!("{kind} {}", index + 1), command);
+        }
+    }
+    for (kind, values) in [("option", &task.options), ("variable", &build.env)] {
+        for (name, value) in values {
+            inputs.add(format!("the {kind} {name}"), value);
+        }
+    }
+    match &build.system {
         BuildSystem::Cmake(cmake) => {
-            inputs.add("the compiler", format!("{:?}", cmake.driver));
-            inputs.add_each("the precompiled headers", &cmake.precompile);
-            for (name, value) in &cmake.options {
-                inputs.add(format!("the option {name}"), value);
-            }
+            inputs
+                .add_each("the precompiled headers", &cmake.precompile)
+                .add_each("the project's folder", cmake.dir.iter().map(|dir| dir.display()))
+                .add_each("the targets", &cmake.targets)
+                .add_each("the installed parts", &cmake.install_components);
         }
         BuildSystem::Cargo(cargo) => {
             inputs.add("the crate", &cargo.crate_name).add_each("the features", &cargo.features);
         }
+        BuildSystem::Python | BuildSystem::Script => {}
     }
-    for patch in &component.patches {
-        inputs.add("the patches", format!("-p{} {}", patch.strip, hash_file(&patch.file)?));
-    }
-    for dependency in &task.dependencies {
-        inputs.add(format!("the dependency {}", dependency.name), &built[dependency.name.as_str()]);
-    }
-    task.source.add_to(&mut inputs, scope);
-    Ok(inputs)
 }
 
 pub(crate) fn last_inputs_path(store: &Store, identity: &Key) -> std::path::PathBuf {

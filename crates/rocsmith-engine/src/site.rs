@@ -7,14 +7,15 @@ use std::time::Duration;
 
 use rocsmith_cc::Counts;
 use rocsmith_diagnostic::{Context, Event, Result};
-use rocsmith_recipe::{BuildSystem, Placeholder};
+use rocsmith_recipe::{BuildSystem, Layout, Placeholder, Template};
 use rocsmith_store::{Key, tree, write_atomically};
 use rocsmith_toolchain::{Access, Compiler, Process, Sandbox, Step};
 
 use crate::builder::Shared;
 use crate::jobs::{Jobs, is_at_least};
 use crate::launcher::Launcher;
-use crate::{Builder, Planned, Task};
+use crate::system::flags;
+use crate::{Builder, Planned, Task, downloads};
 
 const COSTS: &str = "costs.json";
 
@@ -59,6 +60,10 @@ pub(crate) struct Site<'a> {
     /// Holds one installed tree per layout.
     pub(crate) installed: Folder,
     pub(crate) launcher: Launcher,
+    /// The one that is being built or installed now.
+    pub(crate) layout: Layout,
+    /// Where the build finds the stack's other components.
+    pub(crate) dependencies: PathBuf,
     sandbox: Sandbox,
     variables: BTreeMap<&'static str, OsString>,
 }
@@ -87,12 +92,16 @@ impl<'a> Site<'a> {
         let source = folder("source")?;
         variables.extend([
             ("HIP_PLATFORM", "amd".into()),
+            ("PYTHONDONTWRITEBYTECODE", "1".into()),
             ("SOURCE_DATE_EPOCH", shared.timestamp.to_string().into()),
             // Or `git describe` answers for whatever checkout the cache happens to be in.
             ("GIT_CEILING_DIRECTORIES", source.inside.parent().unwrap_or(work).into()),
             (rocsmith_cc::SOCKET_VARIABLE, launcher.socket.clone().into()),
         ]);
-        Ok(Site {
+        variables.extend(downloads::VARIABLES.map(|(name, value)| (name, value.into())));
+        let mut site = Site {
+            layout: task.layouts[0],
+            dependencies: Layout::PREFIX.into(),
             objects: folder("objects")?,
             scratch: folder("scratch")?,
             installed: folder("installed")?,
@@ -106,7 +115,34 @@ impl<'a> Site<'a> {
             launcher,
             sandbox,
             variables,
-        })
+        };
+        // On the host, the user has set these up.
+        let rocm = site.compiler.rocm.clone();
+        if !site.is_on_host() && rocm != Path::new(Layout::PREFIX) {
+            site.search_first("PATH", &[rocm.join("bin")])?;
+            site.search_first("CMAKE_PREFIX_PATH", std::slice::from_ref(&rocm))?;
+            site.variables.insert("ROCM_PATH", rocm.into());
+        }
+        Ok(site)
+    }
+
+    pub(crate) fn turn_to(&mut self, layout: Layout) {
+        self.layout = layout;
+        self.variables.extend(flags::variables(self));
+    }
+
+    /// Whether nothing that was built for the first layout serves this one.
+    pub(crate) fn starts_afresh(&self) -> bool {
+        let (component, first) = (self.task.component, self.task.layouts[0]);
+        // CMake may have derived anything from the prefix.
+        let has_new_prefix =
+            component.build.cmake().is_some() && self.layout.prefix() != first.prefix();
+        self.layout == first || has_new_prefix || component.is_built_per_layout()
+    }
+
+    /// The root of this layout's installed tree.
+    pub(crate) fn destination(&self) -> Folder {
+        self.installed.join(self.layout.name())
     }
 
     pub(crate) fn jobs(&self) -> &Jobs {
@@ -184,8 +220,10 @@ impl<'a> Site<'a> {
         variable: &'static str,
         folders: &[PathBuf],
     ) -> Result<()> {
-        let inherited = self.sandbox.inherited(variable).filter(|value| !value.is_empty());
-        let rest = inherited.iter().flat_map(std::env::split_paths);
+        let recipes = self.task.component.build.env.get(variable).map(|it| self.expand(it).into());
+        let before = self.variables.remove(variable).or(recipes);
+        let before = before.or_else(|| self.sandbox.inherited(variable));
+        let rest = before.iter().filter(|value| !value.is_empty()).flat_map(std::env::split_paths);
         let value = std::env::join_paths(folders.iter().cloned().chain(rest)).context(variable)?;
         self.variables.insert(variable, value);
         Ok(())
@@ -193,9 +231,18 @@ impl<'a> Site<'a> {
 
     /// The host command that runs `process` here, in the source's root.
     pub(crate) fn command(&self, process: Process) -> Process {
-        let process =
-            self.variables.iter().fold(process, |process, (name, value)| process.env(name, value));
-        self.sandbox.wrap(process.dir(&self.source.inside))
+        self.sandbox.wrap(self.with_variables(process))
+    }
+
+    /// Its own variables beat the site's, and those the recipe's, which they may have taken in.
+    fn with_variables(&self, mut process: Process) -> Process {
+        for (name, value) in &self.variables {
+            process = process.env_default(name, value);
+        }
+        for (name, value) in &self.task.component.build.env {
+            process = process.env_default(name, self.expand(value));
+        }
+        process.dir(&self.source.inside)
     }
 
     /// Like [`Self::command`], with the launcher offered to nested builds and kernel generators.
@@ -205,14 +252,15 @@ impl<'a> Site<'a> {
         self.command_with_workers(process, 1)
     }
 
-    fn command_with_workers(&self, mut process: Process, workers: usize) -> Process {
+    fn command_with_workers(&self, process: Process, workers: usize) -> Process {
+        let mut process = self.with_variables(process);
         for name in LAUNCHER_VARIABLES {
-            process = process.env(name, &self.launcher.program);
+            process = process.env_default(name, &self.launcher.program);
         }
         for name in WORKER_VARIABLES {
-            process = process.env(name, workers.to_string());
+            process = process.env_default(name, workers.to_string());
         }
-        self.command(process)
+        self.sandbox.wrap(process)
     }
 
     pub(crate) fn step<T>(
@@ -220,7 +268,21 @@ impl<'a> Site<'a> {
         name: &str,
         work: impl FnOnce(&Step<'_>) -> Result<T>,
     ) -> Result<T> {
-        self.builder.step(&self.task.component.name, name, work)
+        self.builder.step(&self.task.component.name, name, |step| {
+            work(step).map_err(|error| downloads::explain(error, step.log_path()))
+        })
+    }
+
+    /// A step that each layout may have, with a log of its own.
+    pub(crate) fn layout_step(
+        &self,
+        name: &str,
+        work: impl FnOnce(&Step<'_>) -> Result<()>,
+    ) -> Result<()> {
+        match self.layout == self.task.layouts[0] {
+            true => self.step(name, work),
+            false => self.step(&format!("{name} for {}", self.layout.name()), work),
+        }
     }
 
     /// The folder that a placeholder stands for, if it is one of the build's.
@@ -230,23 +292,50 @@ impl<'a> Site<'a> {
             (Placeholder::Build, _) => Some(self.scratch.clone()),
             (Placeholder::Artifacts, BuildSystem::Cargo(_)) => Some(self.objects.join("release")),
             (Placeholder::Artifacts, BuildSystem::Cmake(_)) => Some(self.objects.clone()),
+            (Placeholder::Artifacts, _) => Some(self.source.clone()),
+            (Placeholder::Destdir, _) => Some(self.destination()),
             _ => None,
         }
     }
 
-    /// Runs the recipe's own commands.
-    pub(crate) fn run_commands(&self) -> Result<()> {
+    /// The text as the build sees it.
+    pub(crate) fn expand(&self, text: &Template) -> String {
         let component = self.task.component;
-        let value = |placeholder| match (self.folder(placeholder), placeholder) {
+        text.expand(|placeholder| match (self.folder(placeholder), placeholder) {
             (Some(folder), _) => folder.inside.display().to_string(),
-            (_, Placeholder::Gpus) => self.task.gpus.join(","),
+            (_, Placeholder::Gpus | Placeholder::GpuList) => {
+                self.task.gpus.join(&component.build.separator(placeholder).to_string())
+            }
+            (_, Placeholder::Dependencies) => self.dependencies.display().to_string(),
             (_, Placeholder::HipCompiler) => self.compiler.clang.display().to_string(),
-            _ => component.version.to_string(),
-        };
-        for (index, command) in component.build.commands.iter().enumerate() {
-            let mut words = command.iter().map(|word| word.expand(value));
-            let process = Process::new(words.next().unwrap_or_default()).args(words);
-            self.step(&format!("command {}", index + 1), |step| {
+            (_, Placeholder::HipVersion) => self.compiler.hip_version.clone(),
+            (_, Placeholder::Jobs) => self.jobs().total.to_string(),
+            _ => self.layout.value(placeholder, &component.version),
+        })
+    }
+
+    pub(crate) fn run_commands(&self) -> Result<()> {
+        tree::empty(&self.scratch.outside)?;
+        self.run_each("command", &self.task.component.build.commands, |process| process)
+    }
+
+    pub(crate) fn run_install_commands(&self) -> Result<()> {
+        let commands = &self.task.component.build.install_commands;
+        self.run_each("install command", commands, |it| {
+            it.env("DESTDIR", self.destination().inside)
+        })
+    }
+
+    fn run_each(
+        &self,
+        name: &str,
+        commands: &[Vec<Template>],
+        complete: impl Fn(Process) -> Process,
+    ) -> Result<()> {
+        for (index, command) in commands.iter().enumerate() {
+            let mut words = command.iter().map(|word| self.expand(word));
+            let process = complete(Process::new(words.next().unwrap_or_default()).args(words));
+            self.layout_step(&format!("{name} {}", index + 1), |step| {
                 step.run(&self.command_with_workers(process, self.jobs().total))
             })?;
         }

@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
+use rocsmith_recipe::Repository;
 use rocsmith_store::{tree, write_atomically};
 use rocsmith_toolchain::{Process, Step};
 
-use crate::host;
+use crate::{host, repository};
+
+pub(crate) const APT_HELPER: &str = "/usr/lib/apt/apt-helper";
 
 /// The host's settings that apply to any archive. Signatures are always checked.
 const FOLLOWED_SETTINGS: [&str; 5] = [
@@ -26,8 +29,8 @@ pub(crate) struct Apt {
 }
 
 impl Apt {
-    /// Sets up `dir` for one `sources.list` line. Indexes from an earlier run are kept.
-    pub(crate) fn new(dir: &Path, source_line: &str) -> Result<Apt> {
+    /// Sets up `dir` for Debian's `sources.list` line and `others`. Earlier indexes are kept.
+    pub(crate) fn new(dir: &Path, source_line: &str, others: &[Repository]) -> Result<Apt> {
         for folder in [
             "etc/apt/apt.conf.d",
             "etc/apt/preferences.d",
@@ -74,6 +77,7 @@ impl Apt {
         // A proxy's password may be in it.
         tree::set_mode(&dir.join("apt.conf"), 0o600)?;
         write_atomically(&dir.join("etc/apt/sources.list"), format!("{source_line}\n"))?;
+        repository::configure(dir, others)?;
         let apt = Apt { dir: dir.into() };
         apt.assume_installed("")?;
         Ok(apt)
@@ -87,7 +91,8 @@ impl Apt {
         step.run(&self.command("apt-get").args(["update", "--error-on=any"])).map_err(|error| {
             match error.details().concat().contains("not signed") {
                 true => error.help(
-                    "upgrade debian-archive-keyring, or name a newer keyring in ROCSMITH_KEYRING",
+                    "for one of the stack's repositories, check its `key`; for Debian, upgrade \
+                     debian-archive-keyring, or name a newer keyring in ROCSMITH_KEYRING",
                 ),
                 false => error
                     .help("check the network and the suite; ROCSMITH_MIRROR names another mirror"),
@@ -127,20 +132,55 @@ impl Apt {
             .collect())
     }
 
-    /// The date of the index, as `20261224T081500Z`.
-    pub(crate) fn date(&self) -> Result<String> {
-        for entry in fs_err::read_dir(self.dir.join("var/lib/apt/lists"))? {
-            let path = entry?.path();
-            if path.to_string_lossy().ends_with("Release") {
-                let release = fs_err::read_to_string(path)?;
-                if let Some(date) = release.lines().find_map(|line| line.strip_prefix("Date: ")) {
-                    let convert = Process::new("date").args(["-u", "+%Y%m%dT%H%M%SZ", "-d", date]);
-                    return Ok(convert.read()?.trim().into());
-                }
-            }
+    /// Each index of packages, with the further repository that it is from. `None` is Debian.
+    fn indexes(&self) -> Result<Vec<(Option<String>, Stanza)>> {
+        let targets =
+            self.command("apt-get").args(["indextargets", "Created-By: Packages"]).read()?;
+        let with_origin = |target: Stanza| {
+            let list = target.get("Sourcesentry").and_then(|at| at.split_once("sources.list.d/"));
+            let name = list.and_then(|(_, file)| Some(file.rsplit_once(".list")?.0.to_string()));
+            (name, target)
+        };
+        Ok(targets.split("\n\n").map(parse_stanza).map(with_origin).collect())
+    }
+
+    /// Gives each further repository its priority. The indexes must be there.
+    pub(crate) fn prefer(&self, repositories: &[Repository]) -> Result<()> {
+        let indexes = self.indexes()?;
+        let pin = |own: &Repository| {
+            let (_, release) = indexes.iter().find(|(name, _)| name.as_ref() == Some(&own.name))?;
+            Some(repository::pin(own, release))
+        };
+        let preferences = String::from_iter(repositories.iter().filter_map(pin));
+        write_atomically(&self.dir.join("etc/apt/preferences"), preferences)
+    }
+
+    /// The further repository that each SHA-256 is from, where one has it.
+    pub(crate) fn repositories_by_hash(&self) -> Result<BTreeMap<String, String>> {
+        let mut origins = BTreeMap::new();
+        for (name, target) in self.indexes()? {
+            let Some((name, file)) = name.zip(target.get("Filename")) else { continue };
+            let index = self.command(APT_HELPER).args(["cat-file", file]).read()?;
+            let hashes = index.lines().filter_map(|line| line.strip_prefix("SHA256: "));
+            origins.extend(hashes.map(|hash| (hash.trim().into(), name.clone())));
         }
-        Err(Error::failed("the archive's Release file has no date")
-            .help("name another mirror in ROCSMITH_MIRROR"))
+        Ok(origins)
+    }
+
+    /// The date of Debian's index, as `20261224T081500Z`.
+    pub(crate) fn date(&self) -> Result<String> {
+        // The name of a list is its address, so the Release file's is the start of the index's.
+        let is_debians = |(name, _): &(Option<String>, Stanza)| name.is_none();
+        let index = self.indexes()?.into_iter().find(is_debians).unwrap_or_default().1;
+        let stem = index.get("Filename").and_then(|file| file.rsplit_once("main_binary"));
+        let read = |name| std::fs::read_to_string(format!("{}{name}", stem?.0)).ok();
+        let release = read("InRelease").or_else(|| read("Release")).unwrap_or_default();
+        let date =
+            release.lines().find_map(|line| line.strip_prefix("Date: ")).ok_or_else(|| {
+                Error::failed("the archive's Release file has no date")
+                    .help("name another mirror in ROCSMITH_MIRROR")
+            })?;
+        Ok(Process::new("date").args(["-u", "+%Y%m%dT%H%M%SZ", "-d", date]).read()?.trim().into())
     }
 }
 

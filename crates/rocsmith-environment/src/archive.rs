@@ -8,26 +8,38 @@ use rocsmith_recipe::EnvironmentSettings;
 use rocsmith_store::{Area, Guard, Inputs, Store};
 use rocsmith_toolchain::{Process, Step};
 
-use crate::apt::Apt;
-
-const APT_HELPER: &str = "/usr/lib/apt/apt-helper";
+use crate::Settings;
+use crate::apt::{APT_HELPER, Apt, Stanza};
 
 /// A file of the archive's pool, and the hash that it must have.
 #[derive(Clone, Copy)]
 pub(crate) struct PoolFile<'a> {
     pub(crate) path: &'a str,
     pub(crate) sha256: &'a str,
+    /// `None` for Debian's archive.
+    pub(crate) repository: Option<&'a str>,
+}
+
+/// The upstream tarball of a Debian source package, as the index lists it.
+#[derive(Debug, Clone)]
+pub struct DebianTarball {
+    /// Upstream's, as Debian spells it.
+    pub version: String,
+    pub sha256: String,
+    pub homepage: Option<String>,
+    path: String,
 }
 
 pub(crate) struct Archive<'a> {
+    run: Settings<'a>,
     store: &'a Store,
     settings: &'a EnvironmentSettings,
     mirror: OnceLock<String>,
 }
 
 impl<'a> Archive<'a> {
-    pub(crate) fn new(store: &'a Store, settings: &'a EnvironmentSettings) -> Self {
-        Archive { store, settings, mirror: OnceLock::new() }
+    pub(crate) fn new(run: Settings<'a>) -> Self {
+        Archive { run, store: run.store, settings: &run.stack.environment, mirror: OnceLock::new() }
     }
 
     pub(crate) fn suite(&self) -> &str {
@@ -68,11 +80,17 @@ impl<'a> Archive<'a> {
 
     /// The current index of `kind` (`deb` or `deb-src`), for this run alone while the guard lives.
     pub(crate) fn index(&self, step: &Step<'_>, kind: &str) -> Result<(Apt, Guard)> {
+        self.run.allow_network(&format!("the index of Debian {}", self.suite()))?;
         let line = format!("{kind} {} {} main", self.mirror(step)?, self.suite());
-        let key = Inputs::default().add("source", &line).key();
+        let others = if kind == "deb" { &self.settings.repositories[..] } else { &[] };
+        let mut inputs = Inputs::default();
+        inputs.add("source", &line).add_each("others", others.iter().map(|it| &it.url));
+        // apt does not check again an index that it has already accepted under another key.
+        let key = inputs.add_each("keys", crate::repository::digests(others)?.values()).key();
         let guard = self.store.lock(Area::Indexes, &key)?;
-        let apt = Apt::new(&self.store.path(Area::Indexes, &key), &line)?;
+        let apt = Apt::new(&self.store.path(Area::Indexes, &key), &line, others)?;
         apt.update(step)?;
+        apt.prefer(others)?;
         Ok((apt, guard))
     }
 
@@ -84,13 +102,22 @@ impl<'a> Archive<'a> {
         files: &[PoolFile<'f>],
         date: Option<&str>,
     ) -> Result<Vec<PoolFile<'f>>> {
-        let missing = self.fetch_from(step, self.mirror(step)?, files)?;
-        match setting("ROCSMITH_SNAPSHOT_MIRROR", &self.settings.snapshot_mirror).zip(date) {
-            Some((snapshot, date)) => {
-                self.fetch_from(step, &snapshot.replace("{date}", date), &missing)
-            }
-            None => Ok(missing),
+        if let Some(first) = files.first() {
+            self.run.allow_network(first.path.rsplit('/').next().unwrap_or_default())?;
         }
+        let of = |name| Vec::from_iter(files.iter().filter(|it| it.repository == name).copied());
+        let mut missing = of(None);
+        if !missing.is_empty() {
+            missing = self.fetch_from(step, self.mirror(step)?, &missing)?;
+        }
+        let snapshot = setting("ROCSMITH_SNAPSHOT_MIRROR", &self.settings.snapshot_mirror);
+        if let Some((snapshot, date)) = snapshot.zip(date) {
+            missing = self.fetch_from(step, &snapshot.replace("{date}", date), &missing)?;
+        }
+        for repository in &self.settings.repositories {
+            missing.extend(self.fetch_from(step, &repository.url, &of(Some(&repository.name)))?);
+        }
+        Ok(missing)
     }
 
     fn fetch_from<'f>(
@@ -130,6 +157,19 @@ impl<'a> Archive<'a> {
             .collect())
     }
 
+    /// Those that the index lists for the source package `name`, the newest first.
+    pub(crate) fn tarballs(&self, step: &Step<'_>, name: &str) -> Result<Vec<DebianTarball>> {
+        let (apt, _guard) = self.index(step, "deb-src")?;
+        let stanzas =
+            apt.stanzas(step, &["showsrc".into(), "--only-source".into(), name.into()])?;
+        let mut tarballs = Vec::from_iter(stanzas.iter().filter_map(tarball));
+        let numbers = |it: &DebianTarball| {
+            Vec::from_iter(it.version.split(|c: char| !c.is_numeric()).flat_map(str::parse::<u64>))
+        };
+        tarballs.sort_by_key(|it| std::cmp::Reverse(numbers(it)));
+        Ok(tarballs)
+    }
+
     /// The upstream tarball of the source package `name` that has this hash.
     pub(crate) fn fetch_source(
         &self,
@@ -140,7 +180,8 @@ impl<'a> Archive<'a> {
         date: Option<&str>,
     ) -> Result<PathBuf> {
         let arrives = |path: &str| {
-            Ok::<_, Error>(self.fetch(step, &[PoolFile { path, sha256 }], date)?.is_empty())
+            let file = PoolFile { path, sha256, repository: None };
+            Ok::<_, Error>(self.fetch(step, &[file], date)?.is_empty())
         };
         let found = || Ok(self.store.path(Area::Downloads, sha256));
         // The usual names come first: they need no index, and a snapshot mirror still has them.
@@ -151,19 +192,12 @@ impl<'a> Archive<'a> {
                 return found();
             }
         }
-        let (apt, _guard) = self.index(step, "deb-src")?;
         let mut offered = Vec::new();
-        for stanza in apt.stanzas(step, &["showsrc".into(), "--only-source".into(), name.into()])? {
-            let field = |name| stanza.get(name).map_or("", String::as_str);
-            for line in field("Checksums-Sha256").lines() {
-                let [hash, _size, file] = line.split(' ').collect::<Vec<_>>()[..] else { continue };
-                if hash == sha256 && arrives(&format!("{}/{file}", field("Directory")))? {
-                    return found();
-                }
-                if file.contains(".orig") {
-                    offered.push(format!("it lists {file} with {hash}"));
-                }
+        for listed in self.tarballs(step, name)? {
+            if listed.sha256 == sha256 && arrives(&listed.path)? {
+                return found();
             }
+            offered.push(format!("it lists {} with {}", listed.path, listed.sha256));
         }
         Err(Error::failed(format!(
             "Debian {} does not serve a tarball of `{name}` with this SHA-256",
@@ -174,6 +208,19 @@ impl<'a> Archive<'a> {
             "correct `sha256`, add a `url`, or name a snapshot mirror in ROCSMITH_SNAPSHOT_MIRROR",
         ))
     }
+}
+
+fn tarball(stanza: &Stanza) -> Option<DebianTarball> {
+    stanza.get("Checksums-Sha256")?.lines().find_map(|line| {
+        let [sha256, _size, file] = line.split(' ').collect::<Vec<_>>()[..] else { return None };
+        let (stem, _) = file.split_once(".orig.tar").filter(|_| !file.ends_with(".asc"))?;
+        Some(DebianTarball {
+            version: stem.split_once('_')?.1.into(),
+            sha256: sha256.into(),
+            homepage: stanza.get("Homepage").cloned(),
+            path: format!("{}/{file}", stanza.get("Directory")?),
+        })
+    })
 }
 
 /// The environment beats the stack: a mirror belongs to a machine more than to a project.

@@ -9,7 +9,7 @@ use rocsmith_toolchain::{Access, Compiler, Sandbox, Step};
 
 use crate::archive::Archive;
 use crate::locked::Locked;
-use crate::{Throwaway, fingerprint, host};
+use crate::{DebianTarball, PinChange, Throwaway, download, fingerprint, host};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -22,6 +22,8 @@ pub struct Settings<'a> {
     pub kind: Kind,
     /// Fail rather than write `stack.lock`.
     pub locked: bool,
+    /// Fail rather than use the network.
+    pub offline: bool,
     pub stack: &'a Stack,
     /// Packages that no build sees, which are pinned all the same.
     pub tools: &'a [&'a str],
@@ -50,6 +52,19 @@ impl Settings<'_> {
 
     pub(crate) fn allow_lock_change(&self, reason: &str) -> Result<()> {
         if self.locked { Err(Self::lock_is_fixed(reason)) } else { Ok(()) }
+    }
+
+    pub(crate) fn allow_network(&self, wanted: &str) -> Result<()> {
+        if !self.offline {
+            return Ok(());
+        }
+        Err(Error::failed(format!("`--offline` forbids downloading {wanted}"))
+            .help("run `fetch` where there is a network, or `env import` what it was exported to"))
+    }
+
+    /// Renews every pin, unless `writes` is off. Returns the packages that change.
+    pub fn update_lock(self, writes: bool) -> Result<Vec<PinChange>> {
+        Locked::update(self, writes)
     }
 
     pub(crate) fn lock_is_fixed(reason: &str) -> Error {
@@ -85,6 +100,7 @@ impl<'a> Environment<'a> {
             Kind::Locked => State::Locked(Box::new(Locked::open(settings)?)),
             Kind::Host => {
                 let compiler = Compiler::find(&Sandbox::host(), None)?;
+                fingerprint::record(&settings, &compiler)?;
                 State::Host { key: fingerprint::of_host(&compiler), compiler }
             }
         };
@@ -97,6 +113,33 @@ impl<'a> Environment<'a> {
             State::Locked(locked) => host::check_namespaces().and_then(|()| locked.secure(roots)),
             State::Host { .. } => Ok(()),
         }
+    }
+
+    /// Like [`Self::secure`], for all that the lock pins. Returns the hashes of those downloads.
+    pub fn secure_all(&mut self) -> Result<Vec<String>> {
+        match &mut self.state {
+            State::Locked(locked) => locked.secure_all(),
+            State::Host { .. } => Ok(Vec::new()),
+        }
+    }
+
+    pub fn is_offline(&self) -> bool {
+        self.settings.offline
+    }
+
+    /// Fails under `--offline`, naming what was `wanted`.
+    pub fn allow_network(&self, wanted: &str) -> Result<()> {
+        self.settings.allow_network(wanted)
+    }
+
+    /// Brings a file into the cache, where its name is its SHA-256.
+    pub fn download(&self, step: &Step<'_>, url: &str, sha256: Option<&str>) -> Result<PathBuf> {
+        download::from_url(&self.settings, step, url, sha256)
+    }
+
+    /// The upstream tarballs that Debian lists for the source package `name`, the newest first.
+    pub fn debian_tarballs(&self, step: &Step<'_>, name: &str) -> Result<Vec<DebianTarball>> {
+        Archive::new(self.settings).tarballs(step, name)
     }
 
     pub fn key(&self, packages: &[&str]) -> Result<Key> {
@@ -189,7 +232,6 @@ impl<'a> Environment<'a> {
             State::Locked(locked) => Some(locked.lock.date.as_str()),
             State::Host { .. } => None,
         };
-        let Settings { store, stack, .. } = self.settings;
-        Archive::new(store, &stack.environment).fetch_source(step, name, version, sha256, date)
+        Archive::new(self.settings).fetch_source(step, name, version, sha256, date)
     }
 }

@@ -1,9 +1,13 @@
-//! What identifies the host as a build environment. It errs toward rebuilding.
+//! What identifies the host: to the cache, which errs toward rebuilding, and to the lock.
 
 use std::path::Path;
 
-use rocsmith_store::{Inputs, Key};
+use rocsmith_diagnostic::Result;
+use rocsmith_recipe::{HostToolchain, Lock};
+use rocsmith_store::{Inputs, Key, hash_file, write_atomically};
 use rocsmith_toolchain::{Compiler, Process, find_program};
+
+use crate::Settings;
 
 const PROGRAMS: [&str; 8] =
     ["cmake", "ninja", "cc", "ld", "hipcc", "strip", "dpkg-deb", "rpmbuild"];
@@ -45,4 +49,37 @@ pub(crate) fn of_host(compiler: &Compiler) -> Key {
 
 fn stamp(file: &Path) -> String {
     format!("{:?}", file.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok())))
+}
+
+/// Keeps the host's toolchain in the lock, so that a build with another one does not go unnoticed.
+pub(crate) fn record(settings: &Settings<'_>, compiler: &Compiler) -> Result<()> {
+    let mut inputs = Inputs::default();
+    inputs.add("compiler", &compiler.banner).add("HIP", &compiler.hip_version);
+    let now = HostToolchain {
+        compiler: compiler.banner.clone(),
+        hip_version: compiler.hip_version.clone(),
+        fingerprint: inputs.add("driver", hash_file(&compiler.clang)?).key().to_string(),
+    };
+    let path = settings.stack.lock_path();
+    let mut lock = Lock::read(&path)?.unwrap_or(Lock { format: Lock::FORMAT, ..Lock::default() });
+    match lock.host.replace(now.clone()) {
+        Some(before) if before == now => return Ok(()),
+        None if settings.locked => return Ok(()),
+        None => {}
+        Some(before) => {
+            let [before, now] = [before, now].map(|it| {
+                format!("HIP {} with {} ({:.8})", it.hip_version, it.compiler, it.fingerprint)
+            });
+            let change = format!("the host's toolchain is {now}, and it recorded {before}");
+            settings.allow_lock_change(&change).map_err(|error| {
+                error.help("install that toolchain, or run without `--locked` to record this one")
+            })?;
+            settings.reporter.warn(&format!("stack.lock changes: {change}"));
+        }
+    }
+    // A distro's builder may have the stack read-only, and no pin is lost by this.
+    if let Err(error) = write_atomically(&path, lock.to_toml()?) {
+        settings.reporter.warn(&format!("the toolchain is not recorded: {}", error.message()));
+    }
+    Ok(())
 }

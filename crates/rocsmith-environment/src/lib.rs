@@ -2,14 +2,21 @@
 
 mod apt;
 mod archive;
+pub mod bundle;
+mod changes;
+mod download;
 mod environment;
 mod fingerprint;
 pub mod host;
 mod locked;
 mod python;
+mod repository;
 mod resolve;
 mod root;
 
+pub use archive::DebianTarball;
+pub use changes::PinChange;
+pub use download::unpack;
 pub use environment::{Description, Environment, Kind, Settings};
 pub use python::PythonTool;
 pub use root::Throwaway;

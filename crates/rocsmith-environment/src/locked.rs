@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
-use rocsmith_recipe::Lock;
+use rocsmith_recipe::{Lock, Tarball};
 use rocsmith_store::{Area, Inputs, Key, write_atomically};
 
 use crate::archive::{Archive, PoolFile};
 use crate::resolve::{Resolver, Wanted, prune};
 use crate::root::{self, Deb};
-use crate::{Settings, host};
+use crate::{PinChange, Settings, changes, download, host, repository};
 
 /// Raise this when the same packages give a root in which builds could differ.
 const ROOT_LAYOUT: u32 = 1;
@@ -27,23 +27,19 @@ pub(crate) struct Locked<'a> {
 impl<'a> Locked<'a> {
     /// Reads the lock, and writes it if it is missing or no longer fits the stack.
     pub(crate) fn open(settings: Settings<'a>) -> Result<Self> {
-        let Settings { stack, store, .. } = settings;
-        let archive = Archive::new(store, &stack.environment);
-        let fits = |lock: &Lock| {
-            lock.suite == archive.suite() && lock.architecture == host::architecture()
-        };
-        let read = Lock::read(&stack.lock_path())?;
+        let archive = Archive::new(settings);
+        let read = Lock::read(&settings.stack.lock_path())?;
         let wanted = wanted(&settings, read.as_ref());
-        let lock = match read.clone() {
-            Some(lock) if fits(&lock) => lock,
-            other => {
-                let reason =
-                    other.map(|lock| format!("it is for {} on {}", lock.suite, lock.architecture));
+        let pinned = read.clone().filter(Lock::has_packages);
+        let reason = pinned.as_ref().map(|lock| misfit(&settings, lock)).transpose()?.flatten();
+        let lock = match pinned.filter(|_| reason.is_none()) {
+            Some(lock) => lock,
+            None => {
                 settings.allow_lock_change(reason.as_deref().unwrap_or("there is none"))?;
                 if let Some(reason) = reason {
                     settings.reporter.warn(&format!("stack.lock is resolved again: {reason}"));
                 }
-                resolve(&settings, &archive, |resolver| resolver.resolve(archive.suite(), &wanted))?
+                resolve_afresh(&settings, &archive, &wanted, read.as_ref())?
             }
         };
         let mut locked = Locked { settings, archive, wanted, lock };
@@ -54,6 +50,23 @@ impl<'a> Locked<'a> {
             locked.write()?;
         }
         Ok(locked)
+    }
+
+    /// Takes the archive's current packages, and returns what that changes.
+    pub(crate) fn update(settings: Settings<'a>, writes: bool) -> Result<Vec<PinChange>> {
+        if writes {
+            settings.allow_lock_change("`lock update` does nothing else")?;
+        }
+        let (archive, old) = (Archive::new(settings), Lock::read(&settings.stack.lock_path())?);
+        let wanted = wanted(&settings, old.as_ref());
+        let lock = resolve_afresh(&settings, &archive, &wanted, old.as_ref())?;
+        let old = old.unwrap_or_default();
+        let changes = changes::between(&old, &lock);
+        // A later date alone is no reason to touch a file that is committed.
+        if writes && lock != (Lock { date: lock.date.clone(), ..old }) {
+            Locked { settings, archive, wanted, lock }.write()?;
+        }
+        Ok(changes)
     }
 
     fn write(&self) -> Result<()> {
@@ -93,18 +106,13 @@ impl<'a> Locked<'a> {
     }
 
     fn resolve_afresh(&self) -> Result<Lock> {
-        resolve(&self.settings, &self.archive, |resolver| {
-            resolver.resolve(self.archive.suite(), &self.wanted)
-        })
+        resolve_afresh(&self.settings, &self.archive, &self.wanted, Some(&self.lock))
     }
 
     fn replace_with(&mut self, fresh: Lock, reason: &str) {
-        let changes: Vec<String> = (self.lock.packages.iter())
-            .filter_map(|(name, old)| {
-                let new = fresh.packages.get(name).filter(|new| *new != old)?;
-                Some(format!("\n  {name} {} -> {}", old.version, new.version))
-            })
-            .collect();
+        let changes = changes::between(&self.lock, &fresh).into_iter();
+        let moved = changes.filter(|change| change.before.is_some() && change.now.is_some());
+        let changes: Vec<String> = moved.map(|change| format!("\n  {change}")).collect();
         self.settings.reporter.warn(&format!(
             "stack.lock is RESOLVED AGAIN, so this is not the environment that it pinned: {reason}{}\n\
              help: `--locked` fails instead; ROCSMITH_SNAPSHOT_MIRROR names a mirror that keeps old packages",
@@ -115,7 +123,21 @@ impl<'a> Locked<'a> {
 
     /// Downloads what the roots with these packages need, so that no pin moves after planning.
     pub(crate) fn secure(&mut self, roots: &[Vec<&str>]) -> Result<()> {
-        let lost = self.fetch(&self.needed_for(roots)?)?;
+        self.secure_with(|locked| locked.needed_for(roots))
+    }
+
+    /// Downloads all that the lock pins, and returns the files' hashes.
+    pub(crate) fn secure_all(&mut self) -> Result<Vec<String>> {
+        self.secure_with(|locked| Ok(locked.lock.packages.keys().map(String::as_str).collect()))?;
+        let debs = self.lock.packages.values().map(|package| package.sha256.clone());
+        Ok(debs.chain(self.rocm_tarball()?.map(|(it, _)| it.sha256.clone())).collect())
+    }
+
+    fn secure_with(
+        &mut self,
+        needed: impl for<'l> Fn(&'l Self) -> Result<Names<'l>>,
+    ) -> Result<()> {
+        let lost = self.fetch(&needed(self)?)?;
         let Some(first) = lost.first() else { return Ok(()) };
         let pinned = &self.lock.packages[first];
         let others =
@@ -129,7 +151,7 @@ impl<'a> Locked<'a> {
             self.replace_with(fresh, &reason);
             self.write()?;
         }
-        self.require(&self.needed_for(roots)?)
+        self.require(&needed(self)?)
     }
 
     fn needed_for(&self, roots: &[Vec<&str>]) -> Result<Names<'_>> {
@@ -153,7 +175,8 @@ impl<'a> Locked<'a> {
         let mut files = Vec::new();
         for package in names.iter().map(|name| &self.lock.packages[*name]) {
             if self.settings.store.find_download(&package.sha256)?.is_none() {
-                files.push(PoolFile { path: &package.file, sha256: &package.sha256 });
+                let repository = package.repository.as_deref();
+                files.push(PoolFile { path: &package.file, sha256: &package.sha256, repository });
             }
         }
         if files.is_empty() {
@@ -206,6 +229,10 @@ impl<'a> Locked<'a> {
     pub(crate) fn key(&self, packages: &[&str]) -> Result<Key> {
         let mut inputs = Inputs::default();
         inputs.add("root layout", ROOT_LAYOUT);
+        inputs.add_each(
+            "/opt/rocm",
+            self.settings.stack.environment.rocm.iter().map(|it| &it.sha256),
+        );
         for name in self.base_names().union(&self.layer_names(packages)?) {
             inputs.add(*name, &self.lock.packages[*name].sha256);
         }
@@ -235,6 +262,7 @@ impl<'a> Locked<'a> {
         let store = self.settings.store;
         host::check_subordinate_ids()?;
         self.require(&self.base_names())?;
+        let tarball = self.rocm_tarball()?;
         fs_err::create_dir(root)?;
         self.settings.step(
             &format!("bootstrap Debian {}", self.lock.suite),
@@ -245,9 +273,48 @@ impl<'a> Locked<'a> {
             },
         )?;
         self.settings.step("install the HIP toolchain", "toolchain", |step| {
-            root::install(step, store, &self.debs(&names(&self.lock.base)), root)
+            root::install(step, store, &self.debs(&names(&self.lock.base)), root)?;
+            let Some((pin, file)) = &tarball else { return Ok(()) };
+            root::add_rocm(step, file, root).map_err(|error| error.at(pin.place.clone()))
         })
     }
+
+    /// The stack's own ROCm, and its file in the cache.
+    fn rocm_tarball(&self) -> Result<Option<(&Tarball, PathBuf)>> {
+        let Some(pin) = &self.settings.stack.environment.rocm else { return Ok(None) };
+        let file = match self.settings.store.find_download(&pin.sha256)? {
+            Some(file) => Ok(file),
+            None => self.settings.step("download ROCm", "rocm", |step| {
+                download::from_url(&self.settings, step, &pin.url, Some(&pin.sha256))
+            }),
+        };
+        Ok(Some((pin, file.map_err(|error| error.at(pin.place.clone()))?)))
+    }
+}
+
+/// Why `lock` cannot serve the stack, if it cannot.
+fn misfit(settings: &Settings<'_>, lock: &Lock) -> Result<Option<String>> {
+    let asked = &settings.stack.environment;
+    Ok(if lock.suite != asked.suite || lock.architecture != host::architecture() {
+        Some(format!("it is for {} on {}", lock.suite, lock.architecture))
+    } else if lock.toolchain != asked.toolchain {
+        Some("it is for another toolchain".into())
+    } else if lock.repositories != repository::digests(&asked.repositories)? {
+        Some("it is for other repositories or keys".into())
+    } else {
+        None
+    })
+}
+
+fn resolve_afresh(
+    settings: &Settings<'_>,
+    archive: &Archive<'_>,
+    wanted: &Wanted,
+    earlier: Option<&Lock>,
+) -> Result<Lock> {
+    let asked = &settings.stack.environment;
+    let lock = resolve(settings, archive, |resolver| resolver.resolve(asked, wanted))?;
+    Ok(Lock { host: earlier.and_then(|earlier| earlier.host.clone()), ..lock })
 }
 
 fn names(set: &BTreeSet<String>) -> Names<'_> {
@@ -272,8 +339,9 @@ fn wanted(settings: &Settings<'_>, lock: Option<&Lock>) -> Wanted {
     };
     let tools = settings.tools.iter().chain(settings.occasional_tools.iter().filter(is_wanted));
     let mut wanted: Wanted = tools.map(|tool| (tool.to_string(), None)).collect();
-    for build in settings.stack.components().map(|component| &component.build) {
-        wanted.extend(build.system.packages().iter().map(|name| (name.to_string(), None)));
+    for component in settings.stack.components() {
+        let build = &component.build;
+        wanted.extend(component.implied_packages().map(|name| (name.to_string(), None)));
         wanted.extend(
             build.packages.iter().map(|name| (name.value.clone(), Some(name.place.clone()))),
         );

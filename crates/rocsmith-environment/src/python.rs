@@ -56,6 +56,7 @@ impl Environment<'_> {
     }
 
     fn install(&self, tool: &PythonTool, folder: &Path) -> Result<()> {
+        self.allow_network(tool.name)?;
         let mut sandbox = self.sandbox(&[PythonTool::PACKAGE])?;
         let inside = tool.mount(&mut sandbox, folder, Access::Writable);
         let create = sandbox.wrap(Process::new("python3").args(["-m", "venv"]).arg(&inside));

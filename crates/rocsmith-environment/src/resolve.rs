@@ -3,24 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rocsmith_diagnostic::{Error, Kind, Place, Result};
-use rocsmith_recipe::{Lock, LockedPackage};
+use rocsmith_recipe::{EnvironmentSettings, Lock, LockedPackage};
 use rocsmith_toolchain::Step;
 
 use crate::apt::Apt;
-use crate::host;
+use crate::{host, repository};
 
 /// fakeroot lets dpkg work in a sandbox that has only one user.
 const BOOTSTRAP: [&str; 3] = ["?essential", "apt", "fakeroot"];
 
-const BASE: [&str; 7] = [
-    "build-essential",
-    "cmake",
-    "hipcc",
-    "libamdhip64-dev",
-    "ninja-build",
-    "pkgconf",
-    "rocm-cmake",
-];
+/// The stack's toolchain comes on top.
+const BASE: [&str; 4] = ["build-essential", "cmake", "ninja-build", "pkgconf"];
 
 /// Packages beyond the base root, each with the recipe line that asks for it, if one does.
 pub(crate) type Wanted = BTreeMap<String, Option<Place>>;
@@ -34,19 +27,21 @@ pub(crate) struct Resolver<'a> {
 
 impl Resolver<'_> {
     /// A lock of what the archive holds now.
-    pub(crate) fn resolve(&self, suite: &str, wanted: &Wanted) -> Result<Lock> {
+    pub(crate) fn resolve(&self, settings: &EnvironmentSettings, wanted: &Wanted) -> Result<Lock> {
         self.apt.assume_installed("")?;
         let bootstrap = self.apt.would_install(self.step, &BOOTSTRAP)?;
-        let mut versions = self.added_to(&bootstrap, &BASE)?;
+        let mut versions =
+            self.added_to(&bootstrap, &[&BASE[..], &settings.toolchain_packages()].concat())?;
         let mut lock = Lock {
             format: Lock::FORMAT,
-            suite: suite.into(),
+            suite: settings.suite.clone(),
+            toolchain: settings.toolchain.clone(),
+            repositories: repository::digests(&settings.repositories)?,
             architecture: host::architecture().into(),
             date: self.apt.date()?,
             bootstrap: bootstrap.keys().cloned().collect(),
             base: versions.keys().cloned().collect(),
-            layers: BTreeMap::new(),
-            packages: BTreeMap::new(),
+            ..Lock::default()
         };
         versions.extend(bootstrap);
         let base = versions.clone();
@@ -104,11 +99,13 @@ impl Resolver<'_> {
         }
         let mut question = vec!["show".to_string()];
         question.extend(versions.iter().map(|(name, version)| format!("{name}={version}")));
+        let origins = self.apt.repositories_by_hash()?;
         for stanza in self.apt.stanzas(self.step, &question)? {
             if let [Some(name), Some(version), Some(file), Some(sha256)] =
                 ["Package", "Version", "Filename", "SHA256"].map(|field| stanza.get(field).cloned())
             {
-                lock.packages.insert(name, LockedPackage { version, file, sha256 });
+                let repository = origins.get(&sha256).cloned();
+                lock.packages.insert(name, LockedPackage { version, file, sha256, repository });
             }
         }
         match versions.keys().find(|name| !lock.packages.contains_key(*name)) {

@@ -4,8 +4,8 @@
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::Result;
-use rocsmith_store::{Store, sha256_file, tree};
-use rocsmith_toolchain::{Access, Process, Sandbox, Step};
+use rocsmith_store::{Store, sha256_file, tree, write_atomically};
+use rocsmith_toolchain::{Access, Compiler, Process, Sandbox, Step};
 
 /// A package's name and its file.
 pub(crate) type Deb<'a> = (&'a str, PathBuf);
@@ -33,7 +33,7 @@ pub(crate) fn bootstrap(
         let (control, sha256) = (control(file)?, sha256_file(file)?);
         index += &format!("{control}\nFilename: ./{name}.deb\nSize: {size}\nSHA256: {sha256}\n\n");
     }
-    rocsmith_store::write_atomically(&repository.path().join("Packages"), index)?;
+    write_atomically(&repository.path().join("Packages"), index)?;
     tree::set_mode(repository.path(), 0o755)?;
 
     let scratch = store.scratch()?;
@@ -86,23 +86,36 @@ pub(crate) fn install(step: &Step<'_>, store: &Store, debs: &[Deb<'_>], root: &P
     })?;
     // rpm opens its database for writing even to read a file, and the root will be read-only.
     if root.join("usr/bin/rpm").exists() {
-        rocsmith_store::write_atomically(
-            &root.join("etc/rpm/macros.rocsmith"),
-            "%_dbpath /tmp/rpmdb\n",
-        )?;
+        write_atomically(&root.join("etc/rpm/macros.rocsmith"), "%_dbpath /tmp/rpmdb\n")?;
     }
     Ok(())
 }
 
+/// Unpacks a ROCm tarball as the root's `/opt/rocm`.
+pub(crate) fn add_rocm(step: &Step<'_>, tarball: &Path, root: &Path) -> Result<()> {
+    let (rocm, sandbox) = (root.join("opt/rocm"), Sandbox::in_root(root, Access::ReadOnly));
+    tree::remove(&rocm)?;
+    crate::unpack(step, sandbox.clone(), tarball, &rocm)?;
+    Compiler::find(&sandbox, None).map_err(|error| {
+        error.help(
+            "the tarball needs `lib/llvm/bin/clang++` and `share/hip/version` at its top; \
+             `toolchain` names the Debian packages that its programs need",
+        )
+    })?;
+    // So that its libraries are found as those of an installed ROCm are.
+    write_atomically(&root.join("etc/ld.so.conf.d/rocm.conf"), "/opt/rocm/lib\n")?;
+    step.run(&Sandbox::in_root(root, Access::Writable).wrap(Process::new("ldconfig")))
+}
+
 /// Copies a root in about a second, without overlays, which bubblewrap before 0.11 lacks.
-/// dpkg replaces the files of `/usr` by renaming, so those can be hard links.
+/// dpkg replaces the files of `/usr` and `/opt` by renaming, so those can be hard links.
 pub(crate) fn clone_root(from: &Path, to: &Path) -> Result<()> {
     fs_err::create_dir_all(to)?;
     for entry in fs_err::read_dir(from)? {
         let entry = entry?;
         let (metadata, copy) = (entry.metadata()?, to.join(entry.file_name()));
         match entry.file_name().to_str() {
-            Some("usr") => tree::link(&entry.path(), &copy)?,
+            Some("usr" | "opt") => tree::link(&entry.path(), &copy)?,
             _ if metadata.is_dir() => tree::copy(&entry.path(), &copy)?,
             _ => tree::copy_entry(&entry.path(), &copy, &metadata)?,
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Context, Error, Reporter, Result};
-use rocsmith_recipe::Stack;
+use rocsmith_recipe::{Component, Stack};
 use rocsmith_store::{Area, Inputs, Key, Store};
 use rocsmith_toolchain::Step;
 
@@ -83,7 +83,7 @@ impl<'a> Dist<'a> {
 
     /// The second half of [`Self::write`].
     pub fn publish(&self, made: &Made) -> Result<Manifest> {
-        let provenance = self.built.iter().map(|built| Provenance::of(built, &self.built_on));
+        let provenance = self.chosen().map(|built| Provenance::of(built, &self.built_on));
         let run = Manifest {
             format: Manifest::FORMAT,
             stack: self.stack.name.clone(),
@@ -101,7 +101,7 @@ impl<'a> Dist<'a> {
 
     /// Names the components whose packages stay while those of a dependency were replaced.
     fn warn_of_stranded(&self, earlier: &Manifest, now: &Manifest) {
-        let built = |name: &str| self.built.iter().find(|built| built.component.name == name);
+        let built = |name: &str| self.chosen().find(|built| built.component.name == name);
         let was_replaced = |name: &str| {
             let mut old = earlier.artifacts.iter().filter(|old| old.component == name);
             built(name).is_some_and(|new| old.any(|old| old.build != new.key.to_string()))
@@ -120,10 +120,25 @@ impl<'a> Dist<'a> {
         }
     }
 
+    fn chosen(&self) -> impl Iterator<Item = &'a Built<'a>> + use<'a> {
+        self.built.iter().filter(|built| built.is_chosen)
+    }
+
+    /// The builds that the build of `built` saw, the latest first.
+    fn foundations(&self, built: &Built<'a>) -> Result<Vec<&'a Built<'a>>> {
+        let find = |needed: &Component| {
+            self.built.iter().find(|it| it.component.name == needed.name).ok_or_else(|| {
+                let (name, needed) = (&built.component.name, &needed.name);
+                Error::failed(format!("`{name}` needs `{needed}`, which was not built before it"))
+            })
+        };
+        self.stack.visible_to(built.component)?.into_iter().rev().map(find).collect()
+    }
+
     fn plan(&self) -> Result<Vec<Task<'a>>> {
         let mut tasks = Vec::new();
-        for (position, built) in self.built.iter().enumerate() {
-            let foundations = foundations(built, &self.built[..position])?;
+        for built in self.chosen() {
+            let foundations = self.foundations(built)?;
             for &format in BTreeSet::from_iter(self.formats) {
                 let key = entry::key(self, built, &foundations, format)?;
                 let view = View::of(format, self.choices);
@@ -166,9 +181,7 @@ impl<'a> Dist<'a> {
             stack: self.stack,
             built,
             model: model(&component.name),
-            requirements: depends
-                .map(|on| Requirement::new(model(&on.name), &on.requirement))
-                .collect(),
+            requirements: depends.map(|on| Requirement::new(model(&on.name), on)).collect(),
             foundations: task
                 .foundations
                 .iter()
@@ -264,26 +277,5 @@ impl<'a> Dist<'a> {
             },
         };
         record.files.into_iter().map(offer).collect()
-    }
-}
-
-/// The members of `earlier` that `built` depends on, directly or not, the latest first.
-fn foundations<'a>(built: &Built, earlier: &'a [Built<'a>]) -> Result<Vec<&'a Built<'a>>> {
-    let names =
-        |built: &Built| Vec::from_iter(built.component.depends.iter().map(|on| on.name.clone()));
-    let mut wanted = BTreeSet::from_iter(names(built));
-    let mut found = Vec::new();
-    for candidate in earlier.iter().rev() {
-        if wanted.remove(&candidate.component.name) {
-            wanted.extend(names(candidate));
-            found.push(candidate);
-        }
-    }
-    match wanted.first() {
-        None => Ok(found),
-        Some(name) => Err(Error::failed(format!(
-            "`{}` needs `{name}`, which was not built before it",
-            built.component.name
-        ))),
     }
 }

@@ -91,7 +91,7 @@ pub(crate) fn key(
         .add_each("homepage", &component.homepage)
         .add_each("supported GPUs", component.supported_gpus.iter().map(|gpus| &gpus.value));
     for dependency in &component.depends {
-        inputs.add("depends", format!("{} {}", dependency.name, dependency.requirement));
+        inputs.add("depends", format!("{:?}", dependency.value));
     }
     for part in [built].iter().chain(foundations) {
         let recipe = part.component;
@@ -110,8 +110,11 @@ pub(crate) fn key(
         inputs.add("licence files", format!("{path:?} {content}"));
     }
     // These can change without changing what is built, but a source recipe spells them out.
-    if !matches!(component.source.value, Source::Path(_)) {
-        inputs.add("source address", format!("{:?}", component.source.value));
+    for origin in component.origins().filter(|origin| !matches!(origin.value, Source::Path(_))) {
+        inputs.add("source address", format!("{:?}", origin.value));
+    }
+    for table in component.build.cmake().iter().flat_map(|cmake| &cmake.gpu_options) {
+        inputs.add("options per GPU", format!("{:?}", table.value));
     }
     for patch in &component.patches {
         inputs

@@ -23,6 +23,8 @@ pub struct Built<'a> {
     pub trees: BTreeMap<Layout, PathBuf>,
     /// A folder with the source's licence files. It may be empty.
     pub licenses: PathBuf,
+    /// Otherwise it is only there for those that depend on it, and gets no packages.
+    pub is_chosen: bool,
 }
 
 /// How the user wants the packages, beyond their formats.
@@ -50,6 +52,8 @@ pub struct Pristine {
     /// The archive that the folder came from, and the name of its top folder. The archive is
     /// named by its hash, so only its content tells its type.
     pub archive: Option<(PathBuf, Option<String>)>,
+    /// The same for each of the recipe's extra sources, which the folder holds too.
+    pub extra_archives: Vec<Option<(PathBuf, Option<String>)>>,
 }
 
 #[derive(Debug, Clone)]

@@ -72,7 +72,7 @@ impl<'a> Job<'a> {
         package: &Package,
     ) -> impl Iterator<Item = (&Requirement<'a>, &'a Package)> {
         let role = package.role();
-        let requirements = self.requirements.iter();
+        let requirements = self.requirements.iter().filter(|needed| !needed.is_tool);
         requirements.filter_map(move |needed| Some((needed, needed.on.package_serving(role?)?)))
     }
 

@@ -19,6 +19,7 @@ mod manifest;
 mod model;
 mod parallel;
 mod publish;
+mod python;
 pub mod refresh;
 pub mod repository;
 mod rpm;

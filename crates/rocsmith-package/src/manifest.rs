@@ -1,6 +1,7 @@
 //! `manifest.json`: every file that rocsmith has put among the results.
 //! Keeping the folders in step with it is the job of `publish`.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
@@ -61,6 +62,12 @@ pub struct Provenance {
     pub version: String,
     pub build: String,
     pub source: SourceRecord,
+    /// By their places in the tree.
+    #[serde(default)]
+    pub extra_sources: BTreeMap<PathBuf, SourceRecord>,
+    /// `None` for `release`.
+    #[serde(default)]
+    pub variant: Option<String>,
     pub patches: Vec<PatchRecord>,
     pub depends: Vec<String>,
     pub gpus: TargetList,
@@ -103,12 +110,14 @@ impl ListedFile {
 impl Provenance {
     pub(crate) fn of(built: &Built, built_on: &BuiltOn) -> Result<Provenance> {
         let component = built.component;
-        let url = crate::source::public_url(&component.source);
-        let source = match component.source.value.clone() {
-            Source::Path(_) => SourceRecord::Path { digest: built.source_key.to_string() },
-            Source::Archive { sha256, debian, .. } => SourceRecord::Archive { url, debian, sha256 },
-            Source::Git { rev, .. } => SourceRecord::Git { url, rev },
+        let record = |source: &Source| match (source.clone(), crate::source::public_url(source)) {
+            (Source::Path(_), _) => SourceRecord::Path { digest: built.source_key.to_string() },
+            (Source::Archive { sha256, debian, .. }, url) => {
+                SourceRecord::Archive { url, debian, sha256 }
+            }
+            (Source::Git { rev, .. }, url) => SourceRecord::Git { url, rev },
         };
+        let extras = component.tree.extras.iter();
         let patches = component.patches.iter().map(|patch| {
             Ok(PatchRecord { name: patch.name.clone(), sha256: sha256_file(&patch.file)? })
         });
@@ -116,7 +125,9 @@ impl Provenance {
             name: component.name.clone(),
             version: component.version.to_string(),
             build: built.key.to_string(),
-            source,
+            source: record(&component.source),
+            extra_sources: extras.map(|extra| (extra.to.clone(), record(&extra.origin))).collect(),
+            variant: component.build.variant.clone(),
             patches: patches.collect::<Result<_>>()?,
             depends: component.depends.iter().map(|on| on.name.clone()).collect(),
             gpus: built.gpus.clone(),

@@ -57,7 +57,12 @@ pub(crate) fn render(job: &Job, provenance: &Provenance, output: &Output, sha256
 
 /// All that went into the package, each with its relationship to it.
 fn parts(job: &Job, provenance: &Provenance) -> Vec<(&'static str, Value)> {
-    let mut parts = vec![("GENERATED_FROM", source(job, provenance))];
+    let mut own = source(&provenance.name, &provenance.version, &provenance.source);
+    own["licenseDeclared"] = job.component().license.as_str().into();
+    let mut parts = vec![("GENERATED_FROM", own)];
+    for (place, record) in &provenance.extra_sources {
+        parts.push(("GENERATED_FROM", source(&place.to_string_lossy(), UNKNOWN, record)));
+    }
     for patch in &provenance.patches {
         let mut part = element(&patch.name, &provenance.version);
         part["checksums"] = checksums(&patch.sha256);
@@ -88,11 +93,10 @@ fn parts(job: &Job, provenance: &Provenance) -> Vec<(&'static str, Value)> {
     parts
 }
 
-fn source(job: &Job, provenance: &Provenance) -> Value {
-    let mut part = element(&provenance.name, &provenance.version);
+fn source(name: &str, version: &str, record: &SourceRecord) -> Value {
+    let mut part = element(name, version);
     part["primaryPackagePurpose"] = "SOURCE".into();
-    part["licenseDeclared"] = job.component().license.as_str().into();
-    match &provenance.source {
+    match record {
         SourceRecord::Path { digest } => part["sourceInfo"] = format!("digest {digest}").into(),
         SourceRecord::Archive { url, sha256, .. } => {
             part["downloadLocation"] = url.as_deref().unwrap_or(UNKNOWN).into();

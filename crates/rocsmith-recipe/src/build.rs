@@ -1,14 +1,14 @@
-//! The `[build]` table.
+//! How a component is built. Reading that from its `[build]` table is the job of `build_table`.
 
-use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use rocsmith_diagnostic::{Error, Result};
+use rocsmith_target::TargetList;
 use serde::Deserialize;
-use toml::{Spanned, Value};
 
-use crate::document::Document;
-use crate::{Located, Placeholder, Template};
+use crate::{Located, Placeholder, Profile, Template, Values};
 
+/// With the tables for the chosen variant and platform already applied.
 #[derive(Debug, Clone)]
 pub struct Build {
     pub system: BuildSystem,
@@ -16,34 +16,61 @@ pub struct Build {
     pub packages: Vec<Located<String>>,
     /// Run after the build system, in the source's root, without a shell.
     pub commands: Vec<Vec<Template>>,
+    /// Run once per layout, to put files below `{destdir}`.
+    pub install_commands: Vec<Vec<Template>>,
+    pub env: Values,
+    pub compiler: HipDriver,
+    pub(crate) gpu_separator: Option<char>,
     /// Whether host code gets the distro's hardening flags.
     pub hardening: bool,
     /// Whether host code gets debug information, which becomes packages of its own.
     pub debug_info: bool,
+    pub profile: Profile,
+    /// `None` for `release`.
+    pub variant: Option<String>,
 }
 
 #[derive(Debug, Clone)]
 pub enum BuildSystem {
     Cmake(CmakeBuild),
     Cargo(CargoBuild),
+    /// A wheel, through PEP 517.
+    Python,
+    /// The recipe's commands alone.
+    Script,
 }
 
 #[derive(Debug, Clone)]
 pub struct CmakeBuild {
     /// Cache variables, as CMake spells their values.
-    pub options: BTreeMap<String, String>,
-    pub driver: HipDriver,
+    pub options: Values,
+    pub gpu_options: Vec<Located<GpuOptions>>,
     /// Headers to precompile, and to put in front of every HIP file.
     pub precompile: Vec<String>,
+    /// The project's folder, if it is not the source's root.
+    pub dir: Option<PathBuf>,
+    /// Empty: the default ones.
+    pub targets: Vec<String>,
+    /// Empty: everything.
+    pub install_components: Vec<String>,
 }
 
-/// What CMake is given as its C++ compiler.
+/// Options that hold when any of some processors is built for.
+#[derive(Debug, Clone)]
+pub struct GpuOptions {
+    pub processors: Vec<&'static str>,
+    pub options: Values,
+}
+
+/// The C++ compiler.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum HipDriver {
     #[default]
     Clang,
     Hipcc,
+    /// For host code. Files in CMake's HIP language still go to clang.
+    Gcc,
 }
 
 #[derive(Debug, Clone)]
@@ -53,152 +80,73 @@ pub struct CargoBuild {
     pub features: Vec<String>,
 }
 
+impl Build {
+    /// What stands between the GPUs in [`Placeholder::Gpus`] or [`Placeholder::GpuList`].
+    pub fn separator(&self, placeholder: Placeholder) -> char {
+        self.gpu_separator.unwrap_or(if placeholder == Placeholder::Gpus { ',' } else { ';' })
+    }
+
+    pub fn cmake(&self) -> Option<&CmakeBuild> {
+        match &self.system {
+            BuildSystem::Cmake(cmake) => Some(cmake),
+            _ => None,
+        }
+    }
+
+    pub fn has_commands(&self) -> bool {
+        !self.commands.is_empty() || !self.install_commands.is_empty()
+    }
+
+    pub fn is_cargo(&self) -> bool {
+        matches!(self.system, BuildSystem::Cargo(_))
+    }
+
+    pub fn is_python(&self) -> bool {
+        matches!(self.system, BuildSystem::Python)
+    }
+}
+
+impl CmakeBuild {
+    /// The options of a build for `gpus`.
+    pub fn options_for(&self, gpus: &TargetList) -> Result<Values> {
+        let applies = |table: &&Located<GpuOptions>| {
+            gpus.iter().any(|gpu| table.processors.contains(&gpu.processor().name))
+        };
+        let mut chosen = Values::new();
+        for table in self.gpu_options.iter().filter(applies) {
+            for (name, value) in &table.options {
+                if chosen.insert(name.clone(), value.clone()).is_some_and(|other| other != *value) {
+                    let message = format!("one build for {gpus} would need two values of `{name}`");
+                    return Err(Error::bad_input(message)
+                        .at(table.place.clone())
+                        .help("build these GPUs apart, or make their tables agree"));
+                }
+            }
+        }
+        let mut options = self.options.clone();
+        crate::settings::overlay(&mut options, chosen);
+        Ok(options)
+    }
+}
+
 impl BuildSystem {
     pub fn name(&self) -> &'static str {
         match self {
             BuildSystem::Cmake(_) => "cmake",
             BuildSystem::Cargo(_) => "cargo",
+            BuildSystem::Python => "python",
+            BuildSystem::Script => "script",
         }
     }
 
     /// The Debian packages that the system needs beyond the base root.
     pub fn packages(&self) -> &'static [&'static str] {
         match self {
-            BuildSystem::Cmake(_) => &[],
+            BuildSystem::Cmake(_) | BuildSystem::Script => &[],
             BuildSystem::Cargo(_) => &["cargo"],
-        }
-    }
-}
-
-#[derive(Deserialize, Clone, Copy, PartialEq)]
-#[serde(rename_all = "lowercase")]
-enum RawSystem {
-    Cmake,
-    Cargo,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(crate) struct RawBuild {
-    system: RawSystem,
-    #[serde(default)]
-    packages: Vec<Spanned<String>>,
-    #[serde(default)]
-    commands: Vec<Spanned<Vec<Spanned<String>>>>,
-    hardening: Option<bool>,
-    debug_info: Option<bool>,
-    options: Option<Spanned<RawOptions>>,
-    compiler: Option<Spanned<HipDriver>>,
-    precompile: Option<Spanned<Vec<Spanned<String>>>>,
-    #[serde(rename = "crate")]
-    crate_name: Option<Spanned<String>>,
-    features: Option<Spanned<Vec<String>>>,
-}
-
-pub(crate) type RawOptions = BTreeMap<Spanned<String>, Spanned<Value>>;
-
-/// rocsmith sets these itself: a recipe that did would break what the packages declare.
-const RESERVED_OPTIONS: [(&str, &str); 5] = [
-    ("GPU_TARGETS", "use `--gpu`, or `gpus` in the stack or the component"),
-    ("AMDGPU_TARGETS", "use `--gpu`, or `gpus` in the stack or the component"),
-    ("CMAKE_HIP_ARCHITECTURES", "use `--gpu`, or `gpus` in the stack or the component"),
-    ("CMAKE_INSTALL_PREFIX", "remove it; each package format has its own folders"),
-    ("CMAKE_INSTALL_LIBDIR", "remove it; each package format has its own folders"),
-];
-
-impl RawBuild {
-    pub(crate) fn read(self, document: &Document, component: &str) -> Result<Build> {
-        self.refuse_foreign_keys(document)?;
-        let system = match self.system {
-            RawSystem::Cmake => {
-                let headers = self.precompile.map(Spanned::into_inner).unwrap_or_default();
-                let options = self.options.map(Spanned::into_inner).unwrap_or_default();
-                BuildSystem::Cmake(CmakeBuild {
-                    options: read_options(document, &options)?,
-                    precompile: headers
-                        .iter()
-                        .map(|name| document.convert(name, header_name))
-                        .collect::<Result<_>>()?,
-                    driver: self.compiler.map(Spanned::into_inner).unwrap_or_default(),
-                })
-            }
-            RawSystem::Cargo => BuildSystem::Cargo(CargoBuild {
-                crate_name: self.crate_name.map_or_else(|| component.into(), Spanned::into_inner),
-                features: self.features.map(Spanned::into_inner).unwrap_or_default(),
-            }),
-        };
-        let command = |words| document.command(words, Placeholder::BUILDING);
-        Ok(Build {
-            system,
-            packages: document.debian_packages(&self.packages)?,
-            commands: self.commands.iter().map(command).collect::<Result<_>>()?,
-            hardening: self.hardening.unwrap_or(true),
-            debug_info: self.debug_info.unwrap_or(true),
-        })
-    }
-
-    fn refuse_foreign_keys(&self, document: &Document) -> Result<()> {
-        let keys = [
-            ("options", RawSystem::Cmake, self.options.as_ref().map(|key| document.place(key))),
-            ("compiler", RawSystem::Cmake, self.compiler.as_ref().map(|key| document.place(key))),
-            (
-                "precompile",
-                RawSystem::Cmake,
-                self.precompile.as_ref().map(|key| document.place(key)),
-            ),
-            ("crate", RawSystem::Cargo, self.crate_name.as_ref().map(|key| document.place(key))),
-            ("features", RawSystem::Cargo, self.features.as_ref().map(|key| document.place(key))),
-        ];
-        for (key, owner, place) in keys {
-            if let Some(place) = place.filter(|_| owner != self.system) {
-                return Err(Error::bad_input(format!(
-                    "`{key}` has no meaning for this build system"
-                ))
-                .at(place)
-                .help("cmake takes `options`, `compiler` and `precompile`; cargo takes `crate` and `features`"));
+            BuildSystem::Python => {
+                &["python3", "python3-build", "python3-installer", "python3-setuptools"]
             }
         }
-        Ok(())
-    }
-}
-
-pub(crate) fn read_options(
-    document: &Document,
-    raw: &RawOptions,
-) -> Result<BTreeMap<String, String>> {
-    let option =
-        |(name, value)| Ok((document.convert(name, option_name)?, option_value(document, value)?));
-    raw.iter().map(option).collect()
-}
-
-fn header_name(name: &str) -> Result<String> {
-    if name.trim().is_empty() || name.contains(['"', '<', '>', '\n']) {
-        return Err(Error::bad_input(format!("`{name}` is not the name of a header"))
-            .help("write it as in an #include, without quotes or brackets: `hip/hip_runtime.h`"));
-    }
-    Ok(name.trim().into())
-}
-
-fn option_name(name: &str) -> Result<String> {
-    let variable = name.split(':').next().unwrap_or_default();
-    if let Some((_, instead)) = RESERVED_OPTIONS.iter().find(|(reserved, _)| *reserved == variable)
-    {
-        return Err(Error::bad_input(format!("rocsmith sets `{variable}` itself")).help(instead));
-    }
-    let allowed = |c: char| c.is_ascii_alphanumeric() || "_-.+:".contains(c);
-    if variable.is_empty() || name.starts_with('-') || !name.chars().all(allowed) {
-        return Err(Error::bad_input(format!("`{name}` is not the name of a CMake variable"))
-            .help("write it without `-D`: `options = { BUILD_TESTING = \"OFF\" }`"));
-    }
-    Ok(name.into())
-}
-
-fn option_value(document: &Document, value: &Spanned<Value>) -> Result<String> {
-    match value.get_ref() {
-        Value::Boolean(on) => Ok(if *on { "ON" } else { "OFF" }.into()),
-        Value::Array(items) if items.iter().all(Value::is_str) => {
-            Ok(items.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(";"))
-        }
-        _ => document.text(value),
     }
 }

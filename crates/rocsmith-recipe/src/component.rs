@@ -7,15 +7,19 @@ use rocsmith_target::TargetList;
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use crate::build::RawBuild;
+use crate::build_table::RawBuild;
 use crate::claims::RawClaims;
 use crate::distro::RawOverrides;
 use crate::document::{Document, inner_path};
 use crate::install::RawInstall;
+use crate::setup::Variants;
 use crate::smoke_test::RawSmokeTest;
-use crate::source::RawSource;
-use crate::{Build, BuildSystem, Claim, Distro, InstallRule, LintReasons, Located, Overrides};
-use crate::{Patch, SmokeTest, Source, Version, claims, install, series, source};
+use crate::source::{RawSource, SharedSources};
+use crate::{Build, BuildSystem, Claim, Distro, HipDriver, InstallRule, LintReasons, Located};
+use crate::{
+    Origin, Overrides, Patch, Placeholder, Setup, SmokeTest, SourceTree, Template, Version,
+};
+use crate::{claims, install, series, source};
 
 #[derive(Debug, Clone)]
 pub struct Component {
@@ -38,10 +42,12 @@ pub struct Component {
     /// The GPUs that it can be built for. `None`: any.
     pub supported_gpus: Option<Located<TargetList>>,
     pub gpu_code: GpuCode,
-    pub source: Located<Source>,
-    /// Whether a local source includes what its `.gitignore` files name.
-    pub includes_ignored: bool,
+    pub source: Origin,
+    pub tree: SourceTree,
+    /// Those that this version and platform get.
     pub patches: Vec<Located<Patch>>,
+    /// Every patch of its own series.
+    pub series: Vec<Located<Patch>>,
     pub build: Build,
     pub install: Vec<Located<InstallRule>>,
     pub claims: Vec<Located<Claim>>,
@@ -56,6 +62,16 @@ pub struct Component {
 pub struct Dependency {
     pub name: String,
     pub requirement: semver::VersionReq,
+    /// Needed only while building, and so by neither its packages nor its dependants.
+    pub is_tool: bool,
+}
+
+/// What a component's file takes from its stack.
+pub(crate) struct Surroundings<'a> {
+    pub(crate) patches: &'a Path,
+    pub(crate) sources: &'a SharedSources,
+    pub(crate) variants: &'a Variants,
+    pub(crate) setup: &'a Setup,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
@@ -81,6 +97,8 @@ struct RawComponent {
     copyright: Vec<Spanned<String>>,
     #[serde(default)]
     depends: Vec<Spanned<String>>,
+    #[serde(default)]
+    build_depends: Vec<Spanned<String>>,
     gpus: Option<Spanned<Value>>,
     #[serde(default)]
     gpu_code: GpuCode,
@@ -103,19 +121,22 @@ struct RawComponent {
 
 impl Component {
     /// Reads `file`, and the component's series below the stack's `patches` folder.
-    pub fn read(file: &Path, patches: &Path) -> Result<Component> {
+    pub(crate) fn read(file: &Path, around: &Surroundings<'_>) -> Result<Component> {
         let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         check_name(&name).map_err(|error| error.prefixed(file.display()))?;
         let document = Document::read(file)?;
         let raw: RawComponent = document.parse()?;
-        let version = document.text(&raw.version)?.parse();
-        let build_place = document.place(&raw.build);
+        let version: Version = (document.text(&raw.version)?.parse())
+            .map_err(|error: Error| error.at(document.place(&raw.version)))?;
         let license_file = |path| Ok(document.locate(path, document.convert(path, inner_path)?));
-        let dependency =
-            |text| Ok(document.locate(text, document.convert(text, parse_dependency)?));
-        let component = Component {
+        let dependency = |text, is_tool| {
+            Ok(document.locate(text, document.convert(text, |it| parse_dependency(it, is_tool))?))
+        };
+        let tools = raw.build_depends.iter().map(|text| dependency(text, true));
+        let depends = raw.depends.iter().map(|text| dependency(text, false)).chain(tools);
+        let series = series::read(&around.patches.join(&name), &version, around.setup.platform)?;
+        let mut component = Component {
             file: file.into(),
-            version: version.map_err(|error: Error| error.at(document.place(&raw.version)))?,
             revision: raw.revision.map_or(1, u32::from),
             summary: document.line(&raw.summary, "summary")?,
             description: raw
@@ -127,13 +148,14 @@ impl Component {
             license_files: raw.license_files.iter().map(license_file).collect::<Result<_>>()?,
             copyright: (raw.copyright.iter().map(|line| document.line(line, "copyright")))
                 .collect::<Result<_>>()?,
-            depends: raw.depends.iter().map(dependency).collect::<Result<_>>()?,
+            depends: depends.collect::<Result<_>>()?,
             supported_gpus: raw.gpus.map(|gpus| supported_gpus(&document, &gpus)).transpose()?,
             gpu_code: raw.gpu_code,
-            source: source::read(&document, &raw.source)?,
-            includes_ignored: raw.source.get_ref().include_ignored,
-            patches: series::read(&patches.join(&name))?,
-            build: raw.build.into_inner().read(&document, &name)?,
+            source: source::read(&document, &raw.source, around.sources)?,
+            tree: SourceTree::read(&document, &raw.source, around.sources, &version)?,
+            patches: series.iter().filter(|patch| patch.left_out.is_none()).cloned().collect(),
+            series,
+            build: raw.build.get_ref().read(&document, &name, around)?,
             install: install::read(&document, &raw.install)?,
             claims: claims::read(&document, &raw.files)?,
             test: raw.test.map(|test| test.read(&document)).transpose()?,
@@ -144,15 +166,86 @@ impl Component {
                 raw.gentoo.read(&document, Distro::Gentoo)?,
             ],
             name,
+            version,
         };
-        if matches!(component.build.system, BuildSystem::Cargo(_)) && component.install.is_empty() {
-            return Err(Error::bad_input(
-                "cargo installs nothing, so this component would be empty",
-            )
-            .at(build_place)
-            .help("add an `[install]` table: `\"{bindir}/NAME\" = \"{artifacts}/NAME\"`"));
+        component.check_installs().map_err(|error| error.at(document.place(&raw.build)))?;
+        component.serve_fetch_content()?;
+        if let Some(folder) = around.setup.working_copies.get(&component.name) {
+            component.source.replace_with(folder);
         }
         Ok(component)
+    }
+
+    fn check_installs(&self) -> Result<()> {
+        let example = match self.build.system {
+            BuildSystem::Cargo(_) => "{artifacts}/NAME",
+            BuildSystem::Script => "NAME",
+            _ => return Ok(()),
+        };
+        if self.install.is_empty() && self.build.install_commands.is_empty() {
+            let system = self.build.system.name();
+            let message = format!("{system} installs nothing, so this component would be empty");
+            return Err(Error::bad_input(message).help(format!(
+                "add `install-commands`, or an `[install]` table: `\"{{bindir}}/NAME\" = \"{example}\"`"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Points CMake at each extra source that stands in for a download.
+    fn serve_fetch_content(&mut self) -> Result<()> {
+        let at = self.tree.parent.as_ref().map_or(PathBuf::new(), |parent| parent.at.clone());
+        for extra in &self.tree.extras {
+            let Some(name) = &extra.fetch_content else { continue };
+            let BuildSystem::Cmake(cmake) = &mut self.build.system else {
+                return Err(Error::bad_input("`fetch-content` has a meaning only for cmake")
+                    .at(extra.origin.place.clone())
+                    .help("remove it, and name the folder in `env` or a command"));
+            };
+            let folder = format!("/{}", at.join(&extra.to).display());
+            cmake.options.insert(
+                format!("FETCHCONTENT_SOURCE_DIR_{}", name.to_uppercase()),
+                Template::of(Placeholder::Source).then_text(&folder),
+            );
+        }
+        Ok(())
+    }
+
+    /// Its own, then those of its extra sources.
+    pub fn origins(&self) -> impl Iterator<Item = &Origin> {
+        [&self.source].into_iter().chain(self.tree.extras.iter().map(|extra| &extra.origin))
+    }
+
+    /// The texts that have a part in what is compiled, apart from CMake's options.
+    fn building_texts(&self) -> impl Iterator<Item = &Template> {
+        let substituted = self.tree.substitutions.iter().map(|substitution| &substitution.with);
+        self.build.commands.iter().flatten().chain(self.build.env.values()).chain(substituted)
+    }
+
+    /// Whether what is compiled names the folders that it is installed in.
+    pub fn is_built_per_layout(&self) -> bool {
+        self.building_texts().any(|text| Placeholder::FOLDERS.iter().any(|it| text.names(*it)))
+    }
+
+    /// Whether building it takes the HIP toolchain. A CMake project is always given that.
+    pub fn uses_hip(&self) -> bool {
+        use Placeholder::{GpuList, Gpus, HipCompiler, HipVersion};
+        let is_given_it = match self.build.system {
+            BuildSystem::Cmake(_) => true,
+            BuildSystem::Script => self.build.compiler != HipDriver::Gcc,
+            BuildSystem::Cargo(_) | BuildSystem::Python => false,
+        };
+        let names_it = |text: &Template| {
+            [GpuList, Gpus, HipCompiler, HipVersion].iter().any(|it| text.names(*it))
+        };
+        let mut texts = self.building_texts().chain(self.build.install_commands.iter().flatten());
+        is_given_it || self.gpu_code == GpuCode::Required || texts.any(names_it)
+    }
+
+    /// The Debian packages that it needs without naming them, and that its dependants do not.
+    pub fn implied_packages(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let git = self.tree.git_tag.as_ref().map(|_| "git");
+        self.build.system.packages().iter().copied().chain(git)
     }
 
     pub fn overrides(&self, distro: Distro) -> &Overrides {
@@ -183,7 +276,7 @@ impl Component {
 }
 
 /// Names become folders and parts of package names.
-pub(crate) fn check_name(name: &str) -> Result<()> {
+pub fn check_name(name: &str) -> Result<()> {
     let allowed = |c: char| c.is_ascii_alphanumeric() || "-_+.".contains(c);
     if name.starts_with(char::is_alphanumeric) && name.chars().all(allowed) {
         return Ok(());
@@ -203,7 +296,7 @@ fn supported_gpus(document: &Document, value: &Spanned<Value>) -> Result<Located
     Ok(document.locate(value, request.targets().iter().copied().collect()))
 }
 
-fn parse_dependency(text: &str) -> Result<Dependency> {
+fn parse_dependency(text: &str, is_tool: bool) -> Result<Dependency> {
     let text = text.trim();
     let (name, requirement) =
         text.split_at(text.find([' ', '<', '>', '=', '^', '~']).unwrap_or(text.len()));
@@ -214,10 +307,10 @@ fn parse_dependency(text: &str) -> Result<Dependency> {
                 .help("write one component per string: `rocprim` or `rocprim >= 6.4, < 7`")
         })?,
     };
-    Ok(Dependency { name: name.into(), requirement })
+    Ok(Dependency { name: name.into(), requirement, is_tool })
 }
 
-fn parse_license(text: &str) -> Result<String> {
+pub fn parse_license(text: &str) -> Result<String> {
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let mode = spdx::ParseMode { allow_deprecated: true, ..spdx::ParseMode::STRICT };
     let Err(cause) = spdx::Expression::parse_mode(&text, mode) else { return Ok(text) };

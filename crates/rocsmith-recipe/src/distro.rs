@@ -7,9 +7,9 @@ use rocsmith_diagnostic::{Error, Result};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use crate::Role;
-use crate::build::{RawOptions, read_options};
 use crate::document::Document;
+use crate::settings::{self, RawValues};
+use crate::{Role, Values};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Distro {
@@ -43,7 +43,7 @@ pub struct Overrides {
     /// Replacements come before additions.
     pub edits: Vec<FieldEdit>,
     /// CMake options for this distro's source package.
-    pub options: BTreeMap<String, String>,
+    pub options: Values,
 }
 
 impl Overrides {
@@ -72,7 +72,7 @@ struct RawEdits {
 pub(crate) struct RawOverrides {
     set: RawFields,
     add: RawFields,
-    options: RawOptions,
+    options: RawValues,
     runtime: RawEdits,
     tools: RawEdits,
     development: RawEdits,
@@ -113,7 +113,7 @@ impl RawOverrides {
                 edits.push(FieldEdit { role, field, values, adds });
             }
         }
-        Ok(Overrides { edits, options: read_options(document, &self.options)? })
+        Ok(Overrides { edits, options: settings::options(document, &self.options)? })
     }
 }
 

@@ -18,6 +18,13 @@ pub struct Located<T> {
     pub place: Place,
 }
 
+impl<T> Located<T> {
+    /// Another value at the same place.
+    pub fn with<U>(&self, value: U) -> Located<U> {
+        Located { value, place: self.place.clone() }
+    }
+}
+
 impl<T> Deref for Located<T> {
     type Target = T;
 
@@ -88,6 +95,20 @@ impl Document {
         how(text.get_ref()).map_err(|error| error.at(self.place(text)))
     }
 
+    pub(crate) fn optional<T>(
+        &self,
+        text: &Option<Spanned<String>>,
+        how: impl FnOnce(&str) -> Result<T>,
+    ) -> Result<Option<T>> {
+        text.as_ref().map(|text| self.convert(text, how)).transpose()
+    }
+
+    /// The absolute path that `text` stands for.
+    pub(crate) fn beside(&self, text: &str) -> PathBuf {
+        let path = self.folder().join(text.replace('\\', "/"));
+        path.canonicalize().unwrap_or(path)
+    }
+
     /// A string, or a number exactly as it was typed: `1.10` is not `1.1`.
     pub(crate) fn text(&self, value: &Spanned<Value>) -> Result<String> {
         match value.get_ref() {
@@ -154,7 +175,7 @@ impl Document {
 }
 
 /// Checked, because it ends up on apt's command line.
-pub(crate) fn debian_name(name: &str) -> Result<String> {
+pub fn debian_name(name: &str) -> Result<String> {
     let name = name.trim();
     let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "+-.".contains(c);
     if name.starts_with(char::is_alphanumeric) && name.chars().all(allowed) && !name.ends_with('-')
@@ -166,7 +187,7 @@ pub(crate) fn debian_name(name: &str) -> Result<String> {
 }
 
 /// A relative path that cannot leave the folder that it starts from.
-pub(crate) fn inner_path(text: &str) -> Result<PathBuf> {
+pub fn inner_path(text: &str) -> Result<PathBuf> {
     let path = PathBuf::from(text.replace('\\', "/"));
     let stays_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
     if text.is_empty() || !path.components().all(stays_inside) {
@@ -182,7 +203,10 @@ fn explain(message: &str) -> Error {
     match (message.split(" `").next(), quoted.next()) {
         (
             Some("unknown field"),
-            Some(key @ ("depends" | "gpus" | "gpu-code" | "license" | "version" | "summary")),
+            Some(
+                key @ ("depends" | "build-depends" | "gpus" | "gpu-code" | "license" | "version"
+                | "summary"),
+            ),
         ) if !message.contains("`maintainer`") => {
             Error::bad_input(format!("unknown key `{key}` in this table"))
                 .help("move it to the top of the file, above the first `[table]`")

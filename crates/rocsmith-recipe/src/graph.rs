@@ -1,6 +1,6 @@
 //! The dependencies between components: checked once, then walked in build order.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rocsmith_diagnostic::{Error, Result, did_you_mean};
 
@@ -31,7 +31,61 @@ pub(crate) fn check(components: &Components) -> Result<()> {
             .help(format!("change this requirement, or the version in {}", found.file.display())));
         }
     }
-    walk(components, components.values()).map(drop)
+    walk(components, components.values())?;
+    components.values().try_for_each(|component| refuse_debians_copies(components, component))
+}
+
+/// A build that sees two copies of a library may take the headers of one and link the other.
+fn refuse_debians_copies(components: &Components, component: &Component) -> Result<()> {
+    if component.depends.is_empty() {
+        return Ok(());
+    }
+    let seen = visible(components, component)?;
+    for package in seen.iter().chain([&component]).flat_map(|member| &member.build.packages) {
+        let library = package.strip_prefix("lib").and_then(|name| name.strip_suffix("-dev"));
+        let is_it = |own: &&&Component| library.is_some_and(|it| own.name.eq_ignore_ascii_case(it));
+        if let Some(own) = seen.iter().find(is_it) {
+            return Err(Error::bad_input(format!(
+                "`{}` would be built with both the stack's `{}` and Debian's `{}`",
+                component.name, own.name, package.value
+            ))
+            .at(package.place.clone())
+            .help(format!("remove this package, and put `{}` into `depends`", own.name)));
+        }
+    }
+    Ok(())
+}
+
+/// The components whose files a build sees, in build order: not the tools of its dependencies.
+pub(crate) fn visible<'a>(
+    components: &'a Components,
+    component: &'a Component,
+) -> Result<Vec<&'a Component>> {
+    let mut seen = BTreeSet::from_iter(component.depends.iter().map(|it| it.name.as_str()));
+    let mut order = walk(components, [component])?;
+    order.pop();
+    for member in order.iter().rev() {
+        if seen.contains(member.name.as_str()) {
+            seen.extend(member.depends.iter().filter(|it| !it.is_tool).map(|it| it.name.as_str()));
+        }
+    }
+    order.retain(|member| seen.contains(member.name.as_str()));
+    Ok(order)
+}
+
+/// `names`, and every component that needs one of them.
+pub(crate) fn with_dependents<'a>(
+    components: &'a Components,
+    mut names: BTreeSet<&'a str>,
+) -> Result<BTreeSet<&'a str>> {
+    for component in walk(components, components.values())? {
+        let parent = component.tree.parent.iter().map(|parent| &parent.component);
+        let mut needed = component.depends.iter().map(|it| &it.name).chain(parent);
+        if needed.any(|name| names.contains(name.as_str())) {
+            names.insert(&component.name);
+        }
+    }
+    Ok(names)
 }
 
 /// `roots` and all that they need, each after its dependencies.

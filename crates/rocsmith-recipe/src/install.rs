@@ -1,12 +1,13 @@
-//! The `[install]` map, for what a build system does not install by itself.
+//! The `[install]` map, for what a build system does not install, or installs in the wrong place.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use rocsmith_diagnostic::{Error, Result};
 use toml::{Spanned, Value};
 
 use crate::document::Document;
-use crate::{Located, Placeholder, Template};
+use crate::{Layout, Located, Placeholder, Template, Version};
 
 #[derive(Debug, Clone)]
 pub struct InstallRule {
@@ -24,6 +25,24 @@ pub enum InstallFrom {
     Template(Template),
     /// A symbolic link with this text.
     Link(Template),
+    /// The file or folder that was installed at this other place.
+    Move(Template),
+    /// Nothing: what was installed there goes. The place may hold `*` and `?`.
+    Remove,
+}
+
+impl InstallRule {
+    /// Tells whether the rule's place, read as a shell would, matches an absolute path.
+    pub fn matcher(&self, layout: Layout, version: &Version) -> impl Fn(&Path) -> bool + use<> {
+        let text = self.to.expand(|placeholder| layout.value(placeholder, version));
+        let pattern = glob::Pattern::new(&text.replace('[', "[[]")).unwrap_or_default();
+        let options = glob::MatchOptions {
+            case_sensitive: true,
+            require_literal_separator: true,
+            require_literal_leading_dot: true,
+        };
+        move |path| pattern.matches_path_with(path, options)
+    }
 }
 
 impl std::fmt::Display for InstallRule {
@@ -32,6 +51,8 @@ impl std::fmt::Display for InstallRule {
             InstallFrom::Copy(from) => write!(f, "{} = {from}", self.to),
             InstallFrom::Template(from) => write!(f, "{} = template {from}", self.to),
             InstallFrom::Link(target) => write!(f, "{} = link {target}", self.to),
+            InstallFrom::Move(from) => write!(f, "{} = move {from}", self.to),
+            InstallFrom::Remove => write!(f, "{} = remove", self.to),
         }
     }
 }
@@ -44,7 +65,14 @@ pub(crate) fn read(document: &Document, raw: &RawInstall) -> Result<Vec<Located<
         let origin = origin(from.get_ref()).map_err(|error| error.at(document.place(from)))?;
         Ok(document.locate(from, InstallRule { to, from: origin }))
     };
-    raw.iter().map(rule).collect()
+    let mut rules: Vec<Located<InstallRule>> = raw.iter().map(rule).collect::<Result<_>>()?;
+    // So that a file can be taken out of a folder that goes, and a link left where it was.
+    rules.sort_by_key(|rule| match rule.from {
+        InstallFrom::Move(_) => 0,
+        InstallFrom::Remove => 1,
+        _ => 2,
+    });
+    Ok(rules)
 }
 
 pub(crate) fn destination(text: &str) -> Result<Template> {
@@ -78,8 +106,14 @@ fn origin(value: &Value) -> Result<InstallFrom> {
         (_, Some(("link", Some(target)))) => {
             Template::parse(target, Placeholder::INSTALLED).map(InstallFrom::Link)
         }
-        _ => Err(Error::bad_input("this is not something to install")
-            .help("write a path, `{ template = \"PATH\" }` or `{ link = \"TARGET\" }`")),
+        (_, Some(("move", Some(place)))) => destination(place).map(InstallFrom::Move),
+        (_, Some(("remove", _))) if value["remove"] == Value::Boolean(true) => {
+            Ok(InstallFrom::Remove)
+        }
+        _ => Err(Error::bad_input("this is not something to install").help(
+            "write a path, `{ template = \"PATH\" }`, `{ link = \"TARGET\" }`, \
+             `{ move = \"PLACE\" }` or `{ remove = true }`",
+        )),
     }
 }
 

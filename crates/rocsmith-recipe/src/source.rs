@@ -1,13 +1,15 @@
-//! The `[source]` table: where a component's source comes from, pinned.
+//! Where a source comes from, pinned. What is made of it is the job of `source_tree`.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
 
-use rocsmith_diagnostic::{Error, Result};
+use rocsmith_diagnostic::{Error, Place, Result, did_you_mean};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::Located;
-use crate::document::{Document, debian_name};
+use crate::document::{Document, debian_name, inner_path};
+use crate::source_tree::{RawInside, RawSubstitution};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Source {
@@ -30,6 +32,69 @@ impl std::fmt::Display for Source {
     }
 }
 
+/// A source, and the part of it that is taken.
+#[derive(Debug, Clone)]
+pub struct Origin {
+    pub value: Source,
+    pub place: Place,
+    /// The entry of the stack's `[sources]` that it comes from.
+    pub shared: Option<String>,
+    /// The folder that becomes the root. It may be empty.
+    pub subdir: PathBuf,
+    /// The paths below that root that are kept. Empty: all.
+    pub only: Vec<PathBuf>,
+    pub has_submodules: bool,
+    /// Whether a local source includes what its `.gitignore` files name.
+    pub includes_ignored: bool,
+    /// Whether the user has put it in place of the recipe's, for this run.
+    pub is_working_copy: bool,
+}
+
+impl Deref for Origin {
+    type Target = Source;
+
+    fn deref(&self) -> &Source {
+        &self.value
+    }
+}
+
+impl Origin {
+    /// What marks a working copy that `patch edit` has made.
+    pub const QUEUE_RECORD: &str = ".git/rocsmith-queue.json";
+
+    pub fn whole(value: Source, place: Place) -> Origin {
+        Origin {
+            value,
+            place,
+            shared: None,
+            subdir: PathBuf::new(),
+            only: Vec::new(),
+            has_submodules: true,
+            includes_ignored: false,
+            is_working_copy: false,
+        }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.subdir.as_os_str().is_empty() && self.only.is_empty()
+    }
+
+    /// `folder` may be a checkout of the whole source, or its subfolder alone.
+    pub(crate) fn replace_with(&mut self, folder: &Path) {
+        let is_the_subfolder =
+            folder.ends_with(&self.subdir) || folder.join(Self::QUEUE_RECORD).exists();
+        if is_the_subfolder || !folder.join(&self.subdir).is_dir() {
+            self.subdir.clear();
+        }
+        self.value = Source::Path(folder.into());
+        self.is_working_copy = true;
+    }
+}
+
+/// The stack's `[sources]`, by name.
+pub(crate) type SharedSources = BTreeMap<String, Origin>;
+
+/// `[source]`, an entry of its `extra`, or one of `[sources]`. Each takes only some of the keys.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct RawSource {
@@ -39,53 +104,96 @@ pub(crate) struct RawSource {
     sha256: Option<Spanned<String>>,
     git: Option<Spanned<String>>,
     rev: Option<Spanned<String>>,
+    shared: Option<Spanned<String>>,
+    subdir: Option<Spanned<String>>,
     #[serde(default)]
-    pub(crate) include_ignored: bool,
+    only: Vec<Spanned<String>>,
+    submodules: Option<bool>,
+    include_ignored: Option<bool>,
+
+    #[serde(default)]
+    pub(crate) extra: Vec<Spanned<RawSource>>,
+    #[serde(default)]
+    pub(crate) substitute: Vec<RawSubstitution>,
+    #[serde(default)]
+    pub(crate) unneeded_pointers: Vec<Spanned<String>>,
+    pub(crate) git_tag: Option<Spanned<String>>,
+    pub(crate) inside: Option<Spanned<RawInside>>,
+
+    pub(crate) to: Option<Spanned<String>>,
+    pub(crate) unpack: Option<bool>,
+    pub(crate) fetch_content: Option<Spanned<String>>,
 }
 
-pub(crate) fn read(document: &Document, table: &Spanned<RawSource>) -> Result<Located<Source>> {
-    let RawSource { path, url, debian, sha256, git, rev, .. } = table.get_ref();
-    let beside_recipe = |path: &str| document.folder().join(path.replace('\\', "/"));
-    let optional =
-        |key: &Option<_>, how| key.as_ref().map(|text| document.convert(text, how)).transpose();
-    match (path, url.as_ref().or(debian.as_ref()), sha256, git, rev) {
-        (Some(path), None, None, None, None) => {
-            let folder = beside_recipe(path.get_ref());
-            Ok(document.locate(path, Source::Path(folder.canonicalize().unwrap_or(folder))))
+pub(crate) fn read(
+    document: &Document,
+    table: &Spanned<RawSource>,
+    shared: &SharedSources,
+) -> Result<Origin> {
+    let raw = table.get_ref();
+    let mut origin = pinned(document, table, shared)?;
+    origin.subdir.extend(document.optional(&raw.subdir, inner_path)?);
+    for path in &raw.only {
+        origin.only.push(document.convert(path, inner_path)?);
+    }
+    origin.has_submodules = raw.submodules.unwrap_or(origin.has_submodules);
+    origin.includes_ignored = raw.include_ignored.unwrap_or(origin.includes_ignored);
+    Ok(origin)
+}
+
+fn pinned(
+    document: &Document,
+    table: &Spanned<RawSource>,
+    known: &SharedSources,
+) -> Result<Origin> {
+    let RawSource { path, url, debian, sha256, git, rev, shared, .. } = table.get_ref();
+    let at = |key: &Spanned<String>, source| Ok(Origin::whole(source, document.place(key)));
+    let archive = |hash: &Spanned<String>, url| {
+        let debian = document.optional(debian, debian_name)?;
+        at(hash, Source::Archive { sha256: document.convert(hash, sha256_digest)?, url, debian })
+    };
+    match (path, url.as_ref().or(debian.as_ref()), sha256, git, rev, shared) {
+        (Some(path), None, None, None, None, None) => {
+            at(path, Source::Path(document.beside(path.get_ref())))
         }
-        (None, Some(_), Some(sha256), None, None) => {
-            let source = Source::Archive {
-                sha256: document
-                    .convert(sha256, |text| digest(text, &[64], "`sha256sum FILE` prints it"))?,
-                url: optional(url, download_url as fn(&str) -> _)?,
-                debian: optional(debian, debian_name)?,
-            };
-            Ok(document.locate(sha256, source))
+        (Some(path), None, Some(sha256), None, None, None) => {
+            archive(sha256, Some(file_url(&document.beside(path.get_ref()))))
         }
-        (None, None, None, Some(git), Some(rev)) => {
+        (None, Some(_), Some(sha256), None, None, None) => {
+            archive(sha256, document.optional(url, download_url)?)
+        }
+        (None, None, None, Some(git), Some(rev), None) => {
             let how = "a branch or a tag can move; `git ls-remote URL NAME` prints its commit";
-            let address = git.get_ref().trim();
-            let is_remote = address.contains(':');
-            let source = Source::Git {
-                url: if is_remote {
-                    address.into()
-                } else {
-                    beside_recipe(address).display().to_string()
-                },
-                rev: document.convert(rev, |text| digest(text, &[40, 64], how))?,
+            let url = match git.get_ref().trim() {
+                remote if remote.contains(':') => remote.into(),
+                local => document.beside(local).display().to_string(),
             };
-            Ok(document.locate(git, source))
+            let rev = document.convert(rev, |text| digest(text, &[40, 64], how))?;
+            at(git, Source::Git { url, rev })
         }
-        (None, Some(origin), None, None, None) => Err(document
+        (None, None, None, None, None, Some(name)) => match known.get(name.get_ref()) {
+            Some(origin) => Ok(Origin { shared: Some(name.get_ref().clone()), ..origin.clone() }),
+            None if known.is_empty() => Err(document
+                .error(name, "stack.toml has no shared sources")
+                .help(format!("describe it there, in `[sources.{name}]`"))),
+            None => Err(document
+                .error(name, format!("stack.toml has no `[sources.{name}]`"))
+                .help(did_you_mean(name.get_ref(), known.keys().map(String::as_str)))),
+        },
+        (None, Some(origin), None, None, None, None) => Err(document
             .error(origin, "a download needs its `sha256`")
             .help("add `sha256 = \"…\"`; `sha256sum FILE` prints it")),
-        (None, None, None, Some(git), None) => Err(document
+        (None, None, None, Some(git), None, None) => Err(document
             .error(git, "a git source needs its `rev`")
             .help("add `rev = \"…\"` with the whole commit ID")),
-        _ => Err(document
-            .error(table, "these keys do not name one source")
-            .help("give `path`; or `url`, `debian` or both, with `sha256`; or `git` with `rev`")),
+        _ => Err(document.error(table, "these keys do not name one source").help(
+            "give `path`; or `url`, `debian` or both, with `sha256`; or `git` with `rev`; or `shared`",
+        )),
     }
+}
+
+pub(crate) fn sha256_digest(text: &str) -> Result<String> {
+    digest(text, &[64], "`sha256sum FILE` prints it")
 }
 
 pub(crate) fn digest(text: &str, lengths: &[usize], how: &str) -> Result<String> {
@@ -97,11 +205,19 @@ pub(crate) fn digest(text: &str, lengths: &[usize], how: &str) -> Result<String>
         .help(how))
 }
 
-fn download_url(text: &str) -> Result<String> {
+pub fn download_url(text: &str) -> Result<String> {
     let text = text.trim();
     if ["https://", "http://", "file://"].iter().any(|scheme| text.starts_with(scheme)) {
         return Ok(text.replace(' ', "%20"));
     }
     Err(Error::bad_input(format!("`{text}` is not a URL that can be downloaded"))
         .help("start it with https://, http:// or file://; for a folder, use `path`"))
+}
+
+pub fn file_url(path: &Path) -> String {
+    let encode = |byte: &u8| match byte.is_ascii_alphanumeric() || b"/-._~".contains(byte) {
+        true => char::from(*byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    format!("file://{}", String::from_iter(path.as_os_str().as_encoded_bytes().iter().map(encode)))
 }

@@ -3,15 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use rocsmith_diagnostic::{Error, Result};
+use rocsmith_diagnostic::{Error, Result, did_you_mean};
 use rocsmith_target::Request;
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use crate::component::check_name;
-use crate::document::{Document, debian_name};
+use crate::component::{Surroundings, check_name};
+use crate::document::Document;
+use crate::environment::RawEnvironment;
 use crate::graph::{self, Components};
-use crate::{Component, DependencyNames, LintReasons, Located};
+use crate::setup::{RawVariant, Variants};
+use crate::source::RawSource;
+use crate::{Component, DependencyNames, EnvironmentSettings, LintReasons, Located, Setup};
+use crate::{source_tree, subproject};
 
 const FORMAT: u32 = 1;
 const STACK_FILE: &str = "stack.toml";
@@ -30,15 +34,10 @@ pub struct Stack {
     pub lint: LintReasons,
     patches: PathBuf,
     default_components: Option<Vec<String>>,
+    groups: BTreeMap<String, Vec<String>>,
     components: Components,
-}
-
-#[derive(Debug, Clone)]
-pub struct EnvironmentSettings {
-    pub suite: String,
-    pub mirror: Option<String>,
-    /// Keeps what the mirror has dropped. `{date}` in it stands for the lock's date.
-    pub snapshot_mirror: Option<String>,
+    /// Those that are built inside another's tree, before that was added.
+    subprojects: Components,
 }
 
 #[derive(Deserialize)]
@@ -55,14 +54,12 @@ struct RawStack {
     environment: RawEnvironment,
     #[serde(default)]
     lint: LintReasons,
-}
-
-#[derive(Deserialize, Default)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-struct RawEnvironment {
-    suite: Option<Spanned<String>>,
-    mirror: Option<String>,
-    snapshot_mirror: Option<String>,
+    #[serde(default)]
+    groups: BTreeMap<Spanned<String>, Vec<Spanned<String>>>,
+    #[serde(default)]
+    sources: BTreeMap<String, Spanned<RawSource>>,
+    #[serde(default)]
+    variants: BTreeMap<Spanned<String>, RawVariant>,
 }
 
 impl Stack {
@@ -82,6 +79,10 @@ impl Stack {
     }
 
     pub fn load(dir: &Path) -> Result<Stack> {
+        Stack::load_with(dir, &Setup::default())
+    }
+
+    pub fn load_with(dir: &Path, setup: &Setup) -> Result<Stack> {
         let file = if dir.ends_with(STACK_FILE) { dir.into() } else { dir.join(STACK_FILE) };
         let file = file.canonicalize().map_err(|cause| {
             Error::bad_input(format!("cannot open {}: {cause}", file.display()))
@@ -96,33 +97,51 @@ impl Stack {
             let message = format!("there is no folder {}", patches.display());
             return Err(document.error(named, message).help("create it, or remove `patches`"));
         }
-        let components = read_components(&dir.join("components"), &patches)?;
+        let shared = |(name, table): (&String, _)| {
+            Ok((name.clone(), source_tree::shared(&document, table)?))
+        };
+        let sources = &raw.sources.iter().map(shared).collect::<Result<_>>()?;
+        let variants = &Variants::read(&document, &raw.variants)?;
+        variants.get(setup.variant_name())?;
+        let around = Surroundings { patches: &patches, sources, variants, setup };
+        let mut components = read_components(&dir.join("components"), &around)?;
+        if let Some(name) = setup.working_copies.keys().find(|it| !components.contains_key(*it)) {
+            return Err(graph::unknown_component(&components, name).prefixed("--source"));
+        }
+        let subprojects = subproject::nest_all(&mut components)?;
         graph::check(&components)?;
-        let existing = |name: &str| match components.contains_key(name) {
+        let groups = read_groups(&document, &raw.groups, &components)?;
+        let existing = |name: &str| match components.contains_key(name) || groups.contains_key(name)
+        {
             true => Ok(name.to_string()),
             false => Err(graph::unknown_component(&components, name)),
         };
         let default_components = raw.default_components.map(|names| {
             names.iter().map(|name| document.convert(name, existing)).collect::<Result<_>>()
         });
-        let suite = raw.environment.suite.map(|suite| document.convert(&suite, debian_name));
         Ok(Stack {
             name: document
                 .convert(&raw.name, |name| check_name(name.trim()).map(|()| name.trim().into()))?,
             maintainer: maintainer(&document, &raw.maintainer)?,
             gpus: raw.gpus.map(|gpus| document.gpus(&gpus)).transpose()?,
-            environment: EnvironmentSettings {
-                suite: suite.transpose()?.unwrap_or_else(|| "sid".into()),
-                mirror: raw.environment.mirror,
-                snapshot_mirror: raw.environment.snapshot_mirror,
-            },
+            environment: raw.environment.read(&document)?,
             dependency_names: DependencyNames::load(&dir)?,
             lint: raw.lint,
             default_components: default_components.transpose()?,
             patches,
+            groups,
             components,
+            subprojects,
             dir,
         })
+    }
+
+    pub fn file(&self) -> PathBuf {
+        self.dir.join(STACK_FILE)
+    }
+
+    pub fn patch_folder(&self, component: &str) -> PathBuf {
+        self.patches.join(component)
     }
 
     pub fn lock_path(&self) -> PathBuf {
@@ -145,32 +164,89 @@ impl Stack {
         self.components.get(name).ok_or_else(|| graph::unknown_component(&self.components, name))
     }
 
+    /// With its own source and patches alone, even if it is built inside another's tree.
+    pub fn component_as_written(&self, name: &str) -> Result<&Component> {
+        self.subprojects.get(name).map_or_else(|| self.component(name), Ok)
+    }
+
+    /// The components whose files its build sees, in build order.
+    pub fn visible_to<'a>(&'a self, component: &'a Component) -> Result<Vec<&'a Component>> {
+        graph::visible(&self.components, component)
+    }
+
     /// The Debian packages that a component is built with, beyond the base root: those of its
     /// build system, its own, and those of its dependencies.
     pub fn packages_for<'a>(&'a self, component: &'a Component) -> Result<Vec<&'a str>> {
-        let members = graph::walk(&self.components, [component])?;
-        let asked = members.iter().flat_map(|member| &member.build.packages);
-        let mut packages: BTreeSet<&str> = asked.map(|name| name.as_str()).collect();
-        packages.extend(component.build.system.packages());
+        let mut packages: BTreeSet<&str> = BTreeSet::new();
+        for member in self.visible_to(component)?.into_iter().chain([component]) {
+            packages.extend(member.build.packages.iter().map(|name| name.as_str()));
+            packages.extend(member.build.is_python().then_some("python3"));
+        }
+        for name in component.implied_packages() {
+            packages.insert(name);
+        }
         Ok(packages.into_iter().collect())
+    }
+
+    /// The components that `names` stand for: groups are opened, and no names mean the default.
+    pub fn named(&self, names: &[String]) -> Result<Vec<&Component>> {
+        if self.components.is_empty() {
+            let folder = self.dir.join("components");
+            return Err(Error::bad_input(format!("{} holds no component", folder.display()))
+                .help("describe each one in a file `components/NAME.toml`, as `new` does"));
+        }
+        let names = match names {
+            [] => self.default_components.as_deref().unwrap_or_default(),
+            names => names,
+        };
+        if names.is_empty() {
+            return Ok(self.components().collect());
+        }
+        let members =
+            |name| self.groups.get(name).map_or(std::slice::from_ref(name), Vec::as_slice);
+        let known = || self.components.keys().chain(self.groups.keys()).map(String::as_str);
+        let find = |name: &String| {
+            self.component(name).map_err(|error| error.help(did_you_mean(name, known())))
+        };
+        names.iter().flat_map(members).map(find).collect()
+    }
+
+    /// Like [`Self::named`], and every component that needs one of those.
+    pub fn named_with_dependents(&self, names: &[String]) -> Result<Vec<&Component>> {
+        let named = self.named(names)?.into_iter().map(|it| it.name.as_str()).collect();
+        let names = graph::with_dependents(&self.components, named)?;
+        Ok(names.into_iter().map(|name| &self.components[name]).collect())
     }
 
     /// The named components, or else the default ones, with all that they need, in build order.
     pub fn select(&self, names: &[String]) -> Result<Vec<&Component>> {
-        let names = if names.is_empty() {
-            self.default_components.as_deref().unwrap_or_default()
-        } else {
-            names
-        };
-        if names.is_empty() {
-            return graph::walk(&self.components, self.components());
-        }
-        let roots: Vec<_> = names.iter().map(|name| self.component(name)).collect::<Result<_>>()?;
-        graph::walk(&self.components, roots)
+        graph::walk(&self.components, self.named(names)?)
     }
 }
 
-fn read_components(folder: &Path, patches: &Path) -> Result<Components> {
+fn read_groups(
+    document: &Document,
+    raw: &BTreeMap<Spanned<String>, Vec<Spanned<String>>>,
+    components: &Components,
+) -> Result<BTreeMap<String, Vec<String>>> {
+    let member = |name: &str| match components.contains_key(name) {
+        true => Ok(name.to_string()),
+        false => Err(graph::unknown_component(components, name)),
+    };
+    let group = |(name, members): (&Spanned<String>, &Vec<Spanned<String>>)| {
+        document.convert(name, check_name)?;
+        if components.contains_key(name.get_ref()) || members.is_empty() {
+            return Err(document
+                .error(name, "a group needs members, and a name that no component has")
+                .help("write `math = [\"rocblas\", \"rocfft\"]`"));
+        }
+        let members = members.iter().map(|name| document.convert(name, member));
+        Ok((name.get_ref().clone(), members.collect::<Result<_>>()?))
+    };
+    raw.iter().map(group).collect()
+}
+
+fn read_components(folder: &Path, around: &Surroundings<'_>) -> Result<Components> {
     let mut files: Vec<PathBuf> = match folder.is_dir() {
         true => fs_err::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?,
         false => Vec::new(),
@@ -181,14 +257,10 @@ fn read_components(folder: &Path, patches: &Path) -> Result<Components> {
             && !file.file_name().unwrap_or_default().to_string_lossy().starts_with('.')
     });
     files.sort();
-    if files.is_empty() {
-        return Err(Error::bad_input(format!("{} holds no component", folder.display()))
-            .help("describe each one in a file `components/NAME.toml`"));
-    }
     let mut components = Components::new();
     let mut by_package_name = BTreeMap::new();
     for file in files {
-        let component = Component::read(&file, patches)?;
+        let component = Component::read(&file, around)?;
         let package_name = component.name.to_lowercase().replace(['_', '.'], "-");
         if let Some(other) = by_package_name.insert(package_name, file.clone()) {
             let (first, second) = (other.display(), file.display());

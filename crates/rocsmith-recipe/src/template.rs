@@ -1,7 +1,7 @@
 //! Text from a recipe with `{placeholders}` in it.
 //! It stays in pieces, so that each consumer can quote the literal ones in its own way.
 
-use rocsmith_diagnostic::{Error, Result, did_you_mean};
+use rocsmith_diagnostic::{Error, Result, closest, did_you_mean};
 use serde::Serialize;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -18,9 +18,17 @@ pub enum Placeholder {
     Build,
     /// Where cargo leaves programs and libraries.
     Artifacts,
-    /// The GPUs to build for, separated by commas.
+    /// The folder below which a command installs.
+    Destdir,
+    /// The prefix in which the stack's other components are found while building.
+    Dependencies,
+    /// The GPUs to build for, with commas between unless the recipe has another separator.
     Gpus,
+    /// The same with semicolons by default, for a variable. Recipes cannot spell it.
+    GpuList,
     HipCompiler,
+    HipVersion,
+    Jobs,
 }
 
 use Placeholder::*;
@@ -28,8 +36,18 @@ use Placeholder::*;
 impl Placeholder {
     /// What is known of the installed tree. A template file spells these `@name@`.
     pub const INSTALLED: &[Placeholder] = &[Prefix, Bindir, Libdir, Includedir, Datadir, Version];
-    /// What is known while building, which is the same for every layout.
-    pub const BUILDING: &[Placeholder] = &[Source, Build, Artifacts, Gpus, HipCompiler, Version];
+    /// What differs from one layout to the next.
+    pub const FOLDERS: &[Placeholder] = &[Prefix, Bindir, Libdir, Includedir, Datadir];
+    /// What can be written into a source file.
+    pub const SUBSTITUTED: &[Placeholder] =
+        &[Prefix, Bindir, Libdir, Includedir, Datadir, Version, HipVersion, Source];
+    #[rustfmt::skip]
+    pub const INSTALLING: &[Placeholder] = &[
+        Destdir, Prefix, Bindir, Libdir, Includedir, Datadir, Version, Source, Build, Artifacts,
+        Dependencies, Gpus, HipCompiler, HipVersion, Jobs,
+    ];
+    /// All but the first of [`Self::INSTALLING`].
+    pub const BUILDING: &[Placeholder] = Self::INSTALLING.split_at(1).1;
 
     pub fn name(self) -> &'static str {
         match self {
@@ -42,8 +60,13 @@ impl Placeholder {
             Source => "source",
             Build => "build",
             Artifacts => "artifacts",
+            Destdir => "destdir",
+            Dependencies => "dependencies",
             Gpus => "gpus",
+            GpuList => "gpu-list",
             HipCompiler => "hip-compiler",
+            HipVersion => "hip-version",
+            Jobs => "jobs",
         }
     }
 }
@@ -88,6 +111,41 @@ impl Template {
         Ok(Template(pieces))
     }
 
+    /// For a value in another tool's language, where most braces are that tool's: only a known
+    /// name is a placeholder, and not after `$` or `%`.
+    pub fn parse_value(text: &str) -> Result<Template> {
+        let names = || Placeholder::BUILDING.iter().map(|known| known.name());
+        let mut template = Template(Vec::new());
+        let mut start = 0;
+        for (at, _) in text.match_indices('{').filter(|(at, _)| !text[..*at].ends_with(['$', '%']))
+        {
+            let Some((name, _)) = text[at + 1..].split_once('}') else { break };
+            if let Some(known) = Placeholder::BUILDING.iter().find(|known| known.name() == name) {
+                template = template.then_text(&text[start..at]).then(*known);
+                start = at + name.len() + 2;
+            } else if let Some(meant) = closest(name, names()).filter(|_| !name.contains('{')) {
+                return Err(Error::bad_input(format!("`{{{name}}}` is not a placeholder"))
+                    .help(format!("did you mean `{{{meant}}}`?")));
+            }
+        }
+        Ok(template.then_text(&text[start..]))
+    }
+
+    pub fn of(placeholder: Placeholder) -> Template {
+        Template(Vec::new()).then(placeholder)
+    }
+
+    fn then(mut self, placeholder: Placeholder) -> Template {
+        self.0.push(Piece::Placeholder(placeholder));
+        self
+    }
+
+    #[must_use]
+    pub fn then_text(mut self, text: &str) -> Template {
+        self.0.extend((!text.is_empty()).then(|| Piece::Literal(text.into())));
+        self
+    }
+
     /// The placeholder that the text starts with.
     pub fn leading(&self) -> Option<Placeholder> {
         match self.0.first()? {
@@ -123,5 +181,19 @@ impl std::fmt::Display for Template {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let quote = |text: &str| text.replace('{', "{{").replace('}', "}}");
         f.pad(&self.render(quote, |placeholder| format!("{{{}}}", placeholder.name())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_keeps_the_braces_of_other_tools() {
+        let expand = |text| Template::parse_value(text).map(|it| it.expand(|_| "X".into()));
+        assert_eq!(expand("{source}/a{{jobs}}").unwrap(), "X/a{X}");
+        let foreign = "${prefix} %{version} {1,2} {} {";
+        assert_eq!(expand(foreign).unwrap(), foreign);
+        assert_eq!(expand("{sorce}").unwrap_err().next_step(), Some("did you mean `{source}`?"));
     }
 }

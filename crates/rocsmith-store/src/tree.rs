@@ -126,6 +126,21 @@ fn outline(root: &Path) -> Result<Vec<impl PartialEq + use<>>> {
     Ok(list(root)?.into_iter().map(entry).collect())
 }
 
+/// `root` joined with `relative`, unless a link on the way leads out of `root`.
+pub fn join_inside(root: &Path, relative: &Path) -> Result<PathBuf> {
+    let path = root.join(relative);
+    let nearest = path.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(root);
+    let real_root = fs_err::canonicalize(root)?;
+    if nearest.canonicalize().is_ok_and(|real| real.starts_with(real_root)) {
+        return Ok(path);
+    }
+    Err(Error::failed(format!(
+        "a link on the way to `{}` leads out of its tree",
+        relative.display()
+    ))
+    .help("name the place that it stands for"))
+}
+
 /// Removes a file, link or folder, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
     match path.symlink_metadata() {

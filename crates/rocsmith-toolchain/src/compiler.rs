@@ -125,22 +125,14 @@ fn hipconfig(sandbox: &Sandbox, question: &str) -> Option<String> {
     Some(sandbox.wrap(process).read().ok()?.trim().into())
 }
 
-fn outside_path(sandbox: &Sandbox, path: &Path) -> PathBuf {
-    match (sandbox.root(), path.strip_prefix("/")) {
-        (Some(root), Ok(relative)) => root.join(relative),
-        _ => path.into(),
-    }
-}
-
-/// A link is not followed: in a root it may lead to an absolute path of that root.
 fn exists(sandbox: &Sandbox, path: &Path) -> bool {
-    outside_path(sandbox, path).symlink_metadata().is_ok()
+    sandbox.outside_path(path).exists()
 }
 
 fn version_file(sandbox: &Sandbox, rocm: &Path) -> Option<String> {
     ["share/hip/version", "bin/.hipVersion"]
         .iter()
-        .find_map(|file| std::fs::read_to_string(outside_path(sandbox, &rocm.join(file))).ok())
+        .find_map(|file| std::fs::read_to_string(sandbox.outside_path(&rocm.join(file))).ok())
 }
 
 /// Reads HIP's version file, or what `hipconfig --version` or `hipcc --version` print.

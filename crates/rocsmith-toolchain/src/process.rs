@@ -54,6 +54,12 @@ impl Process {
         self
     }
 
+    /// Like [`Self::env`], unless the variable is already set for this command.
+    pub fn env_default(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.env.entry(name.as_ref().into()).or_insert_with(|| value.as_ref().into());
+        self
+    }
+
     pub fn env_remove(mut self, name: impl AsRef<OsStr>) -> Self {
         self.env.remove(name.as_ref());
         self.unset.push(name.as_ref().into());

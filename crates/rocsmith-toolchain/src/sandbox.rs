@@ -57,6 +57,28 @@ impl Sandbox {
         self.root.as_ref().map(|(root, _)| root.as_path())
     }
 
+    /// Where this program finds a file of the root. A link in it may name an absolute path.
+    pub fn outside_path(&self, path: &Path) -> PathBuf {
+        const MOST_LINKS: usize = 40;
+        let Some(root) = self.root() else { return path.into() };
+        let mut pending: Vec<OsString> = path.iter().rev().map(Into::into).collect();
+        let (mut resolved, mut links) = (PathBuf::new(), 0);
+        while let Some(part) = pending.pop() {
+            match part.to_str() {
+                Some("/") => resolved.clear(),
+                Some("..") => _ = resolved.pop(),
+                _ => match root.join(&resolved).join(&part).read_link() {
+                    Ok(target) if links < MOST_LINKS => {
+                        links += 1;
+                        pending.extend(target.iter().rev().map(Into::into));
+                    }
+                    _ => resolved.push(part),
+                },
+            }
+        }
+        root.join(resolved)
+    }
+
     /// For a program that would change to another user if it were root. There is no other.
     pub fn run_as_nobody(&mut self) {
         self.id = 65534;
@@ -155,5 +177,22 @@ impl Sandbox {
         let dir = inner.dir.unwrap_or_else(|| MOUNT_FOLDER.into());
         bwrap.name = inner.name;
         bwrap.arg("--chdir").arg(dir).arg("--").arg(inner.program).args(inner.args)
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_absolute_link_stays_in_its_root() {
+        let root = tempfile::tempdir().unwrap();
+        std::fs::create_dir(root.path().join("opt")).unwrap();
+        for (link, target) in [("opt/rocm", "/alternative"), ("alternative", "opt/../opt/rocm-6")] {
+            std::os::unix::fs::symlink(target, root.path().join(link)).unwrap();
+        }
+        let sandbox = Sandbox::in_root(root.path(), Access::ReadOnly);
+        let found = sandbox.outside_path(Path::new("/opt/rocm/bin"));
+        assert_eq!(found, root.path().join("opt/rocm-6/bin"));
     }
 }

@@ -41,6 +41,10 @@ impl Step<'_> {
         self.reporter
     }
 
+    pub fn log_path(&self) -> &Path {
+        self.log.path()
+    }
+
     pub fn advance(&self, done: u64, total: u64) {
         self.reporter.report(Event::Advanced { step: self.label, done, total });
     }

@@ -8,6 +8,7 @@ use serde_json::json;
 /// Like `T::parse`, and exits likewise.
 pub fn parse<T: Parser>() -> T {
     let mut args: Vec<OsString> = std::env::args_os().collect();
+    spell_out_working_copies(&mut args);
     // clap drops the values of `--gpu` before the verb if there are more after it.
     if let Some(verb) = position_of_verb(&T::command(), &args) {
         args[1..=verb].rotate_right(1);
@@ -21,6 +22,23 @@ pub fn parse<T: Parser>() -> T {
         }
         error.exit()
     })
+}
+
+/// `--source` alone is a flag of `dist`, which a component may follow. No component has a `=`.
+fn spell_out_working_copies(args: &mut [OsString]) {
+    let has_sign = |arg: &OsString| {
+        !arg.to_string_lossy().starts_with('-') && arg.to_string_lossy().contains('=')
+    };
+    let end = args.iter().position(|arg| arg == "--").unwrap_or(args.len());
+    let may_be_flag = args[..end].iter().any(|arg| arg == "dist");
+    for at in 0..end {
+        if let Some(value) = args[at].to_str().and_then(|arg| arg.strip_prefix("--source=")) {
+            args[at] = format!("--working-copy={value}").into();
+        } else if args[at] == "--source" && (!may_be_flag || args.get(at + 1).is_some_and(has_sign))
+        {
+            args[at] = "--working-copy".into();
+        }
+    }
 }
 
 /// `None` unless only options for every verb stand before it.

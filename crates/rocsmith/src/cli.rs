@@ -38,6 +38,15 @@ pub struct Options {
     /// Fail rather than write stack.lock
     #[arg(long, global = true)]
     pub locked: bool,
+    /// Fail rather than use the network
+    #[arg(long, global = true)]
+    pub offline: bool,
+    /// release, debug, asan, or one of the stack's own [default: release]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub variant: Option<String>,
+    /// Build a folder in place of a component's pinned source. Also written --source NAME=PATH
+    #[arg(long, global = true, value_name = "NAME=PATH")]
+    pub working_copy: Vec<String>,
     /// Never install a missing host program
     #[arg(long, global = true)]
     pub no_install: bool,
@@ -97,6 +106,34 @@ pub enum Verb {
     /// Say what has changed since a component was last built
     #[command(after_help = "Example: rocsmith explain rocrand")]
     Explain { component: String },
+    /// Start a stack, with a small HIP library that builds at once
+    #[command(after_help = "Example: rocsmith init my-stack --gpu gfx1100")]
+    Init {
+        #[arg(value_name = "DIR", default_value = ".")]
+        folder: PathBuf,
+    },
+    /// Write a component file for a source tree
+    #[command(after_help = "Example: rocsmith new debian:hipcub")]
+    New(NewArgs),
+    /// Move a component to another release, and say which of its patches still apply
+    #[command(after_help = "Example: rocsmith bump rocrand 6.4.4")]
+    Bump(BumpArgs),
+    /// Check a component's patches, or change them as git commits
+    #[command(subcommand)]
+    Patch(PatchVerb),
+    /// Download all that building takes, after which --offline works
+    #[command(after_help = "Example: rocsmith fetch math")]
+    Fetch {
+        /// Their dependencies come with them [default: all]
+        #[arg(value_name = "COMPONENT")]
+        components: Vec<String>,
+    },
+    /// Look after stack.lock
+    #[command(subcommand)]
+    Lock(LockVerb),
+    /// Carry the pinned packages and sources to another machine, or keep them
+    #[command(subcommand)]
+    Env(EnvVerb),
     /// List the GPU code in a file, folder or package
     #[command(after_help = "Example: rocsmith inspect dist/deb")]
     Inspect { path: PathBuf },
@@ -131,16 +168,100 @@ pub enum Verb {
     Cache(CacheVerb),
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Selection {
-    /// Their dependencies come with them [default: the stack's `default-components`, else all]
+    /// Components or groups. Their dependencies come with them
+    /// [default: the stack's `default-components`, else all]
     #[arg(value_name = "COMPONENT")]
     pub components: Vec<String>,
+    /// Add every component that needs one of these
+    #[arg(long)]
+    pub with_dependents: bool,
+    /// Write no results for their dependencies, which are built only if the cache lacks them
+    #[arg(long)]
+    pub only: bool,
+}
+
+#[derive(Args)]
+pub struct NewArgs {
+    /// A folder, an archive, the URL of an archive or a git repository, or debian:NAME
+    pub source: String,
+    /// The component's name [default: the project's]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// Its version [default: the ROCm release that the source shows, else the project's]
+    #[arg(long = "version", id = "component_version", value_name = "VERSION")]
+    pub version: Option<String>,
+    /// The tag, branch or commit of a git repository [default: HEAD]
+    #[arg(long)]
+    pub rev: Option<String>,
+    /// The project's folder in a repository of several
+    #[arg(long, value_name = "DIR")]
+    pub subdir: Option<String>,
+}
+
+#[derive(Args)]
+pub struct BumpArgs {
+    pub component: String,
+    #[arg(id = "component_version", value_name = "VERSION")]
+    pub version: String,
+    /// The new archive [default: the old URL with the new version in it]
+    #[arg(long, conflicts_with = "rev")]
+    pub url: Option<String>,
+    /// The new tag, branch or commit [default: the tag that has the version]
+    #[arg(long)]
+    pub rev: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum PatchVerb {
+    /// Say which patches apply, which upstream already holds, and which fail
+    #[command(after_help = "Example: rocsmith patch check rocblas")]
+    Check {
+        /// [default: all]
+        #[arg(value_name = "COMPONENT")]
+        components: Vec<String>,
+    },
+    /// Make a git repository of the source, with one commit per patch
+    #[command(after_help = "Example: rocsmith patch edit rocblas")]
+    Edit(QueueArgs),
+    /// Write that repository's commits back as the patches
+    #[command(after_help = "Example: rocsmith patch save rocblas")]
+    Save(QueueArgs),
+}
+
+#[derive(Args)]
+pub struct QueueArgs {
+    pub component: String,
+    /// The repository [default: OUT/edit/COMPONENT]
+    #[arg(value_name = "DIR")]
+    pub folder: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum LockVerb {
+    /// Take the archive's current packages, and show what changes
+    #[command(after_help = "Example: rocsmith lock update --dry-run")]
+    Update {
+        /// Only show it
+        #[arg(long)]
+        dry_run: bool,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum EnvVerb {
+    /// Write the lock, its packages and the components' archives to one tar file
+    #[command(after_help = "Example: rocsmith env export release-1.0.tar")]
+    Export { file: PathBuf },
+    /// Put the contents of such a file into the cache
+    #[command(after_help = "Example: rocsmith env import release-1.0.tar")]
+    Import { file: PathBuf },
 }
 
 #[derive(Args)]
 pub struct DistArgs {
-    /// Write each distro's source package in place of its binary ones
+    /// Write each distro's source package in place of its binary ones. With NAME=PATH, see --working-copy
     #[arg(long)]
     pub source: bool,
     /// Refresh this packaging folder from the recipe, and keep its hand edits. Implies --source

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
+use rocsmith_engine::Builder;
 use rocsmith_environment::host::{self, Need};
 use rocsmith_environment::{Environment, Kind, Settings};
-use rocsmith_recipe::Stack;
+use rocsmith_recipe::{Profile, Setup, Stack};
 use rocsmith_store::{Area, Store};
 
 use crate::cli::Env;
@@ -37,10 +38,23 @@ impl Invocation<'_> {
     }
 
     pub(crate) fn stack(&self) -> Result<Stack> {
-        match &self.options.stack {
-            Some(dir) => Stack::load(dir),
-            None => Stack::load(&Stack::find(&std::env::current_dir()?)?),
-        }
+        let dir = self
+            .options
+            .stack
+            .clone()
+            .map_or_else(|| Stack::find(&std::env::current_dir()?), Ok)?;
+        let working_copies = self.options.working_copy.iter().map(|text| working_copy(text));
+        let setup = Setup {
+            variant: self.variant().map(String::from),
+            working_copies: working_copies.collect::<Result<_>>()?,
+            ..Setup::default()
+        };
+        Stack::load_with(&dir, &setup)
+    }
+
+    /// `None` for `release`.
+    pub(crate) fn variant(&self) -> Option<&str> {
+        self.options.variant.as_deref().filter(|name| *name != Profile::Release.name())
     }
 
     pub(crate) fn store(&self) -> Result<Store> {
@@ -64,10 +78,10 @@ impl Invocation<'_> {
         let found = Stack::find(&here)
             .ok()
             .filter(|dir| self.options.stack.is_none() && here.starts_with(dir));
-        Ok(workspace.map_or_else(
-            || found.unwrap_or(here.clone()).join("dist"),
-            |dir| dir.join("target/dist"),
-        ))
+        let parent =
+            workspace.map_or_else(|| found.unwrap_or(here.clone()), |dir| dir.join("target"));
+        // A variant's packages have the same names as the release's.
+        Ok(parent.join(self.variant().map_or("dist".into(), |name| format!("dist-{name}"))))
     }
 
     pub(crate) fn jobs(&self) -> usize {
@@ -102,9 +116,45 @@ impl Invocation<'_> {
         tools: &'e [&'e str],
     ) -> Result<Environment<'e>> {
         self.require(&self.environment_needs())?;
-        Environment::open(Settings {
+        Environment::open(self.settings(stack, store, logs, tools))
+    }
+
+    pub(crate) fn builder<'e>(
+        &'e self,
+        environment: &'e Environment<'e>,
+        store: &'e Store,
+        logs: &'e Path,
+    ) -> Builder<'e> {
+        let (jobs, memory) = (self.jobs(), self.options.memory);
+        Builder { environment, store, logs, jobs, memory, reporter: self.console }
+    }
+
+    /// For verbs that get and patch sources, and build nothing.
+    pub(crate) fn with_builder<T>(
+        &self,
+        stack: &Stack,
+        needs: &[Need],
+        work: impl FnOnce(&Builder<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.require(&[needs, &self.environment_needs()].concat())?;
+        let store = self.store()?;
+        let logs = spare_logs(&store);
+        let mut environment = self.environment(stack, &store, &logs)?;
+        environment.secure(&[Vec::new()])?;
+        work(&self.builder(&environment, &store, &logs))
+    }
+
+    pub(crate) fn settings<'e>(
+        &'e self,
+        stack: &'e Stack,
+        store: &'e Store,
+        logs: &'e Path,
+        tools: &'e [&'e str],
+    ) -> Settings<'e> {
+        Settings {
             kind: if self.options.env == Env::Host { Kind::Host } else { Kind::Locked },
             locked: self.options.locked,
+            offline: self.options.offline,
             stack,
             tools: rocsmith_package::TOOLS,
             occasional_tools: crate::tools::occasional(),
@@ -112,8 +162,20 @@ impl Invocation<'_> {
             store,
             logs,
             reporter: self.console,
-        })
+        }
     }
+}
+
+fn working_copy(text: &str) -> Result<(String, PathBuf)> {
+    let refuse = |cause: String| {
+        Error::bad_input(format!("--source: {cause}")).help("write `--source COMPONENT=FOLDER`")
+    };
+    let (name, path) =
+        text.split_once('=').ok_or_else(|| refuse(format!("`{text}` has no `=`")))?;
+    // A shell leaves `~` alone in the middle of a word.
+    let in_home = path.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    let folder = in_home.unwrap_or(path.into()).canonicalize().ok().filter(|it| it.is_dir());
+    Ok((name.into(), folder.ok_or_else(|| refuse(format!("there is no folder `{path}`")))?))
 }
 
 /// Where verbs that have no results keep their logs.

@@ -21,7 +21,16 @@ pub(crate) const PORTAGE: PythonTool =
     PythonTool { name: "portage", requirements: &["portage==3.0.83"] };
 
 /// Debian packages for building source packages and installing the results, in `shell`.
-const FOR_TRYING: [&str; 5] = ["debhelper", "dnf", "elfutils", "pax-utils", "pkg-rocm-tools"];
+const FOR_TRYING: [&str; 8] = [
+    "debhelper",
+    "dnf",
+    "elfutils",
+    "pax-utils",
+    "pkg-rocm-tools",
+    "pybuild-plugin-pyproject",
+    "python3-all",
+    "unzip",
+];
 
 /// Debian packages that enter the lock when they are first needed.
 pub(crate) fn occasional() -> &'static [&'static str] {

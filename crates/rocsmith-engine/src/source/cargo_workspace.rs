@@ -10,7 +10,8 @@ use rocsmith_store::tree;
 use toml::{Table, Value};
 
 use super::licenses::license_files;
-use super::{CargoLock, Snapshot, read_toml};
+use super::snapshot::Snapshot;
+use super::{CargoLock, read_toml};
 
 const MANIFEST: &str = "Cargo.toml";
 const BUILD_TABLES: [&str; 3] = ["dependencies", "build-dependencies", "build_dependencies"];
@@ -70,7 +71,7 @@ pub(super) fn snapshot(
 fn named_files(component: &Component) -> Vec<PathBuf> {
     let installed = component.install.iter().filter_map(|rule| match &rule.from {
         InstallFrom::Copy(path) | InstallFrom::Template(path) => Some(path),
-        InstallFrom::Link(_) => None,
+        InstallFrom::Link(_) | InstallFrom::Move(_) | InstallFrom::Remove => None,
     });
     let path = |word: &rocsmith_recipe::Template| {
         let text = word.expand(|placeholder| match placeholder {
@@ -85,7 +86,9 @@ fn named_files(component: &Component) -> Vec<PathBuf> {
             .map_or(&text[..], |(_, value)| value);
         normalized(Path::new(text)).filter(|_| !text.is_empty())
     };
-    installed.chain(component.build.commands.iter().flatten()).filter_map(path).collect()
+    let build = &component.build;
+    let words = build.commands.iter().chain(&build.install_commands).flatten();
+    installed.chain(words).chain(build.env.values()).filter_map(path).collect()
 }
 
 /// The folder, below the root, of the crate with this name.

@@ -21,6 +21,14 @@ pub(super) fn license_files(component: &Component, root: &Path) -> Result<Vec<Pa
         };
         return component.license_files.iter().map(existing).collect();
     }
+    let mut files = usual_files(root)?;
+    if let Some(parent) = component.tree.parent.as_ref().filter(|it| root.join(&it.at).is_dir()) {
+        files.extend(usual_files(&root.join(&parent.at))?.iter().map(|name| parent.at.join(name)));
+    }
+    Ok(files)
+}
+
+pub(super) fn usual_files(root: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in fs_err::read_dir(root)? {
         let name = entry?.file_name();

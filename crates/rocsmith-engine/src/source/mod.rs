@@ -1,119 +1,159 @@
 //! From a recipe's `[source]` to a patched copy that a build may write to.
 
+mod archive;
 mod cargo_lock;
 mod cargo_workspace;
-mod fetch;
+mod git;
 mod ignored;
 mod licenses;
-mod patch;
+mod original;
+mod pointers;
 mod snapshot;
+mod substitute;
 mod sync;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use rocsmith_diagnostic::{Error, Result, SourceFile};
+use rocsmith_diagnostic::{Context, Error, Result, SourceFile};
 use rocsmith_environment::host::{self, Need};
-use rocsmith_recipe::{BuildSystem, Component, Source};
-use rocsmith_store::{Area, Inputs, tree};
+use rocsmith_recipe::{BuildSystem, Component, Extra, Origin, Source, Stack};
+use rocsmith_store::{Area, Inputs, Key, Store, tree};
 
 pub(crate) use cargo_lock::CargoLock;
+pub(crate) use git::git;
 pub(crate) use licenses::copy_licenses;
-use snapshot::Snapshot;
+use original::Original;
 pub(crate) use snapshot::holds_results;
+pub(crate) use substitute::adapt;
 pub(crate) use sync::sync;
 
 use crate::plan::Scope;
 use crate::system::vendor;
-use crate::{Builder, Task};
+use crate::{Builder, patch};
 
-/// A source before patching, known well enough to identify it.
-pub(crate) enum Original {
-    Local(Snapshot),
-    Archive { sha256: String },
-    Git { url: String, rev: String },
+/// A component's source and its extra ones before patching, known well enough to identify them.
+pub struct Sources<'a> {
+    pub(crate) component: &'a Component,
+    main: Original<'a>,
+    extras: Vec<(&'a Extra, Original<'a>)>,
 }
 
-impl Original {
-    /// Reads a local source, without the paths in `excluded`. Any other is known by its pin.
-    pub(crate) fn read(component: &Component, excluded: &[&Path]) -> Result<Original> {
-        let root = &match component.source.value.clone() {
-            Source::Path(root) => root,
-            Source::Archive { sha256, .. } => return Ok(Original::Archive { sha256 }),
-            Source::Git { url, rev } => return Ok(Original::Git { url, rev }),
-        };
-        let project_file = match component.build.system {
-            BuildSystem::Cmake(_) => "CMakeLists.txt",
-            BuildSystem::Cargo(_) => "Cargo.toml",
-        };
-        // A patch may be what adds the project's file.
-        if !root.is_dir() || (component.patches.is_empty() && !root.join(project_file).is_file()) {
-            let missing = if root.is_dir() { root.join(project_file) } else { root.clone() };
-            return Err(Error::bad_input(format!("there is no {}", missing.display()))
-                .at(component.source.place.clone())
-                .help("`path` names the project's folder, relative to the component file"));
-        }
-        let ignored = if component.includes_ignored { Vec::new() } else { ignored::by_git(root) };
-        let excluded: &Vec<&Path> =
-            &ignored.iter().map(PathBuf::as_path).chain(excluded.iter().copied()).collect();
-        let snapshot = match &component.build.system {
-            // Patches were written for the whole workspace.
-            BuildSystem::Cargo(cargo) if component.patches.is_empty() => {
-                cargo_workspace::snapshot(component, root, &cargo.crate_name, excluded)?
-            }
-            _ => Snapshot::of_folder(root, excluded)?,
-        };
-        Ok(Original::Local(snapshot))
+/// A download, and the name of the top folder that it unpacks into.
+pub type Download = (PathBuf, Option<String>);
+
+impl<'a> Sources<'a> {
+    /// Reads local sources. Any other is known by its pin.
+    pub fn read(component: &'a Component, stack: &Stack, store: &Store) -> Result<Self> {
+        let excluded = &[store.dir(), &stack.lock_path()];
+        let extra = |extra: &'a Extra| Ok((extra, Original::read(&extra.origin, excluded)?));
+        Ok(Sources {
+            component,
+            main: Original::read_project(component, excluded)?,
+            extras: component.tree.extras.iter().map(extra).collect::<Result<_>>()?,
+        })
+    }
+
+    /// Identifies them wherever they lie.
+    pub fn key(&self) -> Key {
+        let mut inputs = Inputs::default();
+        self.add_to(&mut inputs, Scope::Result);
+        inputs.key()
     }
 
     pub(crate) fn add_to(&self, inputs: &mut Inputs, scope: Scope) {
-        match self {
-            Original::Local(snapshot) => snapshot.add_to(inputs, scope),
-            Original::Archive { sha256: pin } | Original::Git { rev: pin, .. } => {
-                inputs.add("the source", pin);
-            }
+        self.main.add_to(inputs, scope);
+        for (index, (extra, original)) in self.extras.iter().enumerate() {
+            let mut own = Inputs::default();
+            original.add_to(own.add("placed", format!("{index} {}", extra.is_unpacked)), scope);
+            inputs.add(format!("the source of `{}`", extra.to.display()), own.key());
         }
+    }
+
+    /// Writes the unpatched tree to the new folder `to`. Returns the top folder of each origin.
+    pub(crate) fn assemble(&self, builder: &Builder<'_>, to: &Path) -> Result<Vec<Option<String>>> {
+        let (name, version) = (&self.component.name, &self.component.version.to_string());
+        let fetcher = Fetcher { builder, name, version };
+        let mut top_folders = vec![self.main.write(fetcher, to)?];
+        for (index, (extra, original)) in self.extras.iter().enumerate() {
+            let place = || -> Result<Option<String>> {
+                let parent = tree::join_inside(to, extra.to.parent().unwrap_or(Path::new("")))?;
+                let path = to.join(&extra.to);
+                if self.is_up_to_the_user(index) && pointers::holds_something(&path) {
+                    return Ok(None);
+                }
+                tree::remove(&path)?;
+                fs_err::create_dir_all(parent)?;
+                match extra.is_unpacked {
+                    true => original.write(fetcher, &path),
+                    false => {
+                        Ok(fs_err::copy(fetcher.download(&extra.origin)?, path).map(|_| None)?)
+                    }
+                }
+            };
+            top_folders.push(place().map_err(|error| error.at(extra.origin.place.clone()))?);
+        }
+        pointers::warn_of_empty_submodules(builder.reporter, self.component, to);
+        Ok(top_folders)
+    }
+
+    /// Whether this extra's place lies in a working copy, whose own files then stay.
+    fn is_up_to_the_user(&self, index: usize) -> bool {
+        let to = &self.extras[index].0.to;
+        let is_subproject = self.component.tree.parent.as_ref().is_some_and(|it| it.at == *to);
+        let around = self.extras[..index].iter().rev().find(|(it, _)| to.starts_with(&it.to));
+        !is_subproject
+            && around.map_or(&self.component.source, |(it, _)| &it.origin).is_working_copy
+    }
+
+    /// Like [`Self::assemble`], with the patches applied.
+    pub(crate) fn prepare(&self, builder: &Builder<'_>, to: &Path) -> Result<()> {
+        self.assemble(builder, to)?;
+        patch::apply_series(builder, self.component, to)?;
+        pointers::refuse(self.component, to)
     }
 }
 
-/// The host programs that getting this component's source takes.
-pub fn host_needs(component: &Component) -> Vec<Need> {
-    let mut needs = Vec::new();
-    match &component.source.value {
-        Source::Path(_) => {}
-        Source::Git { .. } => needs.push(host::GIT),
+/// Gets sources into the cache, in steps that bear a component's name.
+#[derive(Clone, Copy)]
+pub struct Fetcher<'a> {
+    pub builder: &'a Builder<'a>,
+    pub name: &'a str,
+    /// Debian's archive is asked for this one first.
+    pub version: &'a str,
+}
+
+impl Fetcher<'_> {
+    /// Writes one origin to the new folder `to`. Returns the name of an archive's top folder.
+    pub fn write(self, origin: &Origin, to: &Path) -> Result<Option<String>> {
+        Original::read(origin, &[self.builder.store.dir()])?.write(self, to)
+    }
+}
+
+/// The host programs that getting a source takes.
+pub fn source_needs(source: &Source) -> Vec<Need> {
+    match source {
+        Source::Path(_) => Vec::new(),
+        Source::Git { .. } => vec![host::GIT],
         Source::Archive { url, debian, .. } => {
-            needs.extend(url.iter().map(|_| host::CURL));
-            needs.extend(debian.iter().flat_map(|_| host::ARCHIVE_NEEDS));
+            let archive = debian.iter().flat_map(|_| host::ARCHIVE_NEEDS);
+            url.iter().map(|_| host::CURL).chain(archive).collect()
         }
-    }
-    if matches!(component.build.system, BuildSystem::Cargo(_)) {
-        needs.push(host::CARGO);
-    }
-    needs
-}
-
-/// Writes the unpatched source to the new folder `to`. Returns the name of an archive's top folder.
-fn write_original(builder: &Builder<'_>, task: &Task<'_>, to: &Path) -> Result<Option<String>> {
-    match &task.source {
-        Original::Local(snapshot) => snapshot.write(to).map(|()| None),
-        Original::Git { url, rev } => {
-            tree::copy(&fetch::checkout(builder, task.component, url, rev)?, to).map(|()| None)
-        }
-        Original::Archive { sha256 } => fetch::unpack(builder, task.component, sha256, to),
     }
 }
 
-pub(crate) fn prepare(builder: &Builder<'_>, task: &Task<'_>, to: &Path) -> Result<()> {
-    write_original(builder, task, to)?;
-    patch::apply_series(builder, task.component, to)
+/// The host programs that getting this component's sources takes.
+pub fn host_needs(component: &Component) -> Vec<Need> {
+    let cargo = component.build.is_cargo().then_some(host::CARGO);
+    component.origins().flat_map(|origin| source_needs(origin)).chain(cargo).collect()
 }
 
 /// A source as a source package ships it.
 pub struct Unpatched {
+    /// With the extra sources in their places.
     pub folder: PathBuf,
-    /// The archive that the folder came from, and the name of its top folder.
-    pub archive: Option<(PathBuf, Option<String>)>,
+    /// For each of the component's origins, the archive that it is the whole of.
+    pub downloads: Vec<Option<Download>>,
 }
 
 /// The crates of a cargo component.
@@ -126,29 +166,64 @@ pub struct Vendored {
 }
 
 impl Builder<'_> {
-    pub fn unpatched_source(&self, task: &Task<'_>) -> Result<Unpatched> {
-        const TOP_FOLDER: &str = "top-folder";
-        let name = format!("tree-{}", task.source_key());
+    pub fn unpatched_source(&self, sources: &Sources<'_>) -> Result<Unpatched> {
+        const TOP_FOLDERS: &str = "top-folders.json";
+        let name = format!("assembled-{}", sources.key());
         let entry = self.store.find_or_make(Area::Sources, name, |entry| {
-            let top_folder = write_original(self, task, &entry.join("source"))?;
-            top_folder.iter().try_for_each(|name| Ok(fs_err::write(entry.join(TOP_FOLDER), name)?))
+            let names = sources.assemble(self, &entry.join("source"))?;
+            let json = serde_json::to_vec(&names).context("recording folders")?;
+            Ok(fs_err::write(entry.join(TOP_FOLDERS), json)?)
         })?;
-        let mut unpatched = Unpatched { folder: entry.join("source"), archive: None };
-        if let Original::Archive { sha256 } = &task.source {
-            let top_folder = std::fs::read_to_string(entry.join(TOP_FOLDER)).ok();
-            unpatched.archive = Some((fetch::download(self, task.component, sha256)?, top_folder));
-        }
-        Ok(unpatched)
+        let names: Vec<Option<String>> =
+            serde_json::from_slice(&fs_err::read(entry.join(TOP_FOLDERS))?).context("the cache")?;
+        let component = sources.component;
+        let fetcher = Fetcher {
+            builder: self,
+            name: &component.name,
+            version: &component.version.to_string(),
+        };
+        let download = |(origin, top_folder): (&Origin, _)| match origin.value {
+            Source::Archive { .. } if origin.is_whole() => {
+                Ok(Some((fetcher.download(origin)?, top_folder)))
+            }
+            _ => Ok(None),
+        };
+        let downloads = component.origins().zip(names).map(download).collect::<Result<_>>()?;
+        Ok(Unpatched { folder: entry.join("source"), downloads })
     }
 
     /// `None` unless it is a cargo component.
-    pub fn vendored_crates(&self, task: &Task<'_>) -> Result<Option<Vendored>> {
-        let BuildSystem::Cargo(recipe) = &task.component.build.system else { return Ok(None) };
+    pub fn vendored_crates(&self, sources: &Sources<'_>) -> Result<Option<Vendored>> {
+        let BuildSystem::Cargo(recipe) = &sources.component.build.system else { return Ok(None) };
         let scratch = self.store.scratch()?;
         let prepared = scratch.path().join("source");
-        prepare(self, task, &prepared)?;
-        let folder = vendor::fetch(self, task.component, &prepared)?;
+        sources.prepare(self, &prepared)?;
+        let folder = vendor::fetch(self, sources.component, &prepared)?;
         Ok(Some(Vendored { used: vendor::used_on_linux(recipe, &prepared, &folder)?, folder }))
+    }
+
+    /// Brings all that building takes from the network into the cache.
+    /// Returns the hashes of the downloads among it.
+    pub fn fetch(&self, sources: &Sources<'_>) -> Result<Vec<String>> {
+        let component = sources.component;
+        let fetcher = Fetcher {
+            builder: self,
+            name: &component.name,
+            version: &component.version.to_string(),
+        };
+        let mut hashes = Vec::new();
+        for origin in component.origins() {
+            match &origin.value {
+                Source::Path(_) => {}
+                Source::Archive { sha256, .. } => {
+                    fetcher.download(origin)?;
+                    hashes.push(sha256.clone());
+                }
+                Source::Git { .. } => _ = fetcher.checkouts(origin)?,
+            }
+        }
+        self.vendored_crates(sources)?;
+        Ok(hashes)
     }
 }
 

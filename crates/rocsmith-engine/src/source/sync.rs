@@ -9,6 +9,8 @@ use rocsmith_store::tree;
 /// so an unchanged file keeps its own, and any other gets the present one.
 pub(crate) fn sync(prepared: &Path, kept: &Path) -> Result<()> {
     fs_err::create_dir_all(kept)?;
+    // One time for all, or make would take a generated `configure` for older than its source.
+    let now = std::time::SystemTime::now();
     let wanted = tree::list(prepared)?;
     // Deepest first, so that nothing is looked up through a folder that has gone.
     for (path, metadata) in tree::list(kept)?.iter().rev() {
@@ -30,7 +32,7 @@ pub(crate) fn sync(prepared: &Path, kept: &Path) -> Result<()> {
         if metadata.is_file() {
             fs_err::rename(from, &to)?;
             tree::set_mode(&to, if tree::is_executable(metadata) { 0o755 } else { 0o644 })?;
-            tree::touch(&to)?;
+            fs_err::File::open(&to)?.file().set_modified(now)?;
         } else {
             tree::copy_entry(&from, &to, metadata)?;
         }

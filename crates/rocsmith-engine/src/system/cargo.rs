@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rocsmith_diagnostic::Result;
-use rocsmith_recipe::CargoBuild;
+use rocsmith_recipe::{CargoBuild, Profile};
 use rocsmith_store::tree;
 use rocsmith_toolchain::Process;
 
@@ -14,16 +14,21 @@ use crate::site::Site;
 const DEBUG_INFO: [&str; 2] =
     ["--config=profile.release.debug=true", "--config=profile.release.strip=false"];
 
+/// The results stay in `release`, where `{artifacts}` points.
+const UNOPTIMISED: [&str; 2] =
+    ["--config=profile.release.opt-level=0", "--config=profile.release.debug-assertions=true"];
+
 pub(crate) fn build(site: &mut Site<'_>, recipe: &CargoBuild, crates: &Path) -> Result<()> {
     remove_earlier_artifacts(&site.objects.outside.join("release"))?;
     let config = site.mount_read_only("crates", crates).join(vendor::CONFIG);
-    let debug_info = site.task.component.build.debug_info;
+    let build = &site.task.component.build;
     let cargo = Process::new("cargo")
         .args(["build", "--release", "--frozen", "--color=never"])
         .joined_arg("--package=", &recipe.crate_name)
         .args(recipe.features.iter().map(|feature| format!("--features={feature}")))
         .joined_arg("--config=", config)
-        .args(DEBUG_INFO.iter().filter(|_| debug_info))
+        .args(DEBUG_INFO.iter().filter(|_| build.debug_info))
+        .args(UNOPTIMISED.iter().filter(|_| build.profile == Profile::Debug))
         .joined_arg("--target-dir=", &site.objects.inside)
         .env("CARGO_HOME", site.objects.inside.join("cargo-home"));
     let lock = fs_err::read_to_string(site.source.outside.join("Cargo.lock"))?;

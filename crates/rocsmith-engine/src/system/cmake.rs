@@ -1,16 +1,17 @@
 //! CMake with Ninja, for both its HIP language and `hip::device`.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use rocsmith_diagnostic::Result;
-use rocsmith_recipe::{CmakeBuild, HipDriver, Layout};
+use rocsmith_recipe::{CmakeBuild, Layout, Profile};
 use rocsmith_store::{Inputs, Key, tree, write_atomically};
 use rocsmith_toolchain::{Process, Step};
 
 use super::{cmake_probes, flags, ninja};
-use crate::dependencies;
 use crate::site::Site;
+use crate::{dependencies, downloads};
 
 /// A recipe's own options come later on the command line, and so win.
 pub const CMAKE_DEFAULTS: [&str; 9] = [
@@ -34,14 +35,17 @@ pub const CMAKE_GPU_VARIABLES: [&str; 3] =
 /// Beside the build folder: the answers to CMake's probes, and the key that they are good for.
 const KEPT_ANSWERS: &str = "answers.txt";
 
-pub(crate) fn build(site: &Site<'_>, recipe: &CmakeBuild) -> Result<()> {
-    let [first, others @ ..] = &site.task.layouts[..] else { return Ok(()) };
+/// In the build folder.
+const TRACE: &str = "rocsmith-trace.json";
+
+/// Configures and compiles for the first layout. Returns the answers to CMake's probes.
+pub(crate) fn build(site: &Site<'_>, recipe: &CmakeBuild) -> Result<String> {
     let objects = &site.objects.outside;
     let answers = site.step("configure", |step| {
         let (file, key_line) = (site.work.join(KEPT_ANSWERS), format!("# {}\n", probes_key(site)?));
         let kept = std::fs::read_to_string(&file).unwrap_or_default();
         tree::remove(&file)?;
-        let run = || step.run(&site.command(configure(site, recipe, *first, &[])));
+        let run = || configure_watching_downloads(site, step, recipe);
         let restored = kept
             .strip_prefix(&key_line)
             .filter(|answers| cmake_probes::restore(objects, answers).and_then(|()| run()).is_ok());
@@ -52,23 +56,56 @@ pub(crate) fn build(site: &Site<'_>, recipe: &CmakeBuild) -> Result<()> {
         let answers = cmake_probes::answers(objects, restored.unwrap_or_default())?;
         write_atomically(&file, key_line.clone() + &answers).map(|()| answers)
     })?;
-    site.step("compile", |step| compile(site, step, &site.recorded_costs()))?;
-    site.step("install", |step| {
-        install(site, step, *first)?;
-        // CMake writes the library folder into the config files that it installs, so each layout
-        // is configured in turn. Only code that names that folder is compiled again.
-        for &layout in others {
-            let stale = match layout.prefix() == first.prefix() {
-                true => naming_folder(&cmake_probes::read_cache(objects)?, &first.libdir()),
-                // Anything may have been derived from the prefix.
-                false => cmake_probes::restore(objects, &answers).map(|()| Vec::new())?,
+    site.step("compile", |step| compile(site, step, recipe, &site.recorded_costs()))?;
+    Ok(answers)
+}
+
+/// CMake writes the library folder into the config files that it installs, so each further layout
+/// is configured in turn. Only code that names that folder is compiled again.
+pub(crate) fn install(site: &Site<'_>, recipe: &CmakeBuild, answers: &str) -> Result<()> {
+    let (objects, first) = (&site.objects.outside, site.task.layouts[0]);
+    site.layout_step("install", |step| {
+        if site.layout != first {
+            let stale = match site.starts_afresh() {
+                true => cmake_probes::restore(objects, answers).map(|()| Vec::new())?,
+                false => naming_folder(&cmake_probes::read_cache(objects)?, &first.libdir()),
             };
-            step.run(&site.command(configure(site, recipe, layout, &stale)))?;
-            compile(site, step, &BTreeMap::new())?;
-            install(site, step, layout)?;
+            step.run(&site.command(configure(site, recipe, &stale)))?;
+            compile(site, step, recipe, &BTreeMap::new())?;
         }
-        Ok(())
+        let install = Process::new("cmake").arg("--install").arg(&site.objects.inside);
+        let install = install.env("DESTDIR", site.destination().inside);
+        if recipe.install_components.is_empty() {
+            return step.run(&site.command(install));
+        }
+        let mut parts = recipe.install_components.iter();
+        parts.try_for_each(|it| step.run(&site.command(install.clone().args(["--component", it]))))
     })
+}
+
+/// CMake goes on after a download that failed, and often fails later for a reason that hides it.
+fn configure_watching_downloads(
+    site: &Site<'_>,
+    step: &Step<'_>,
+    recipe: &CmakeBuild,
+) -> Result<()> {
+    let mut cmake = configure(site, recipe, &[]);
+    let suspects = downloads::suspects(&site.source.outside)?;
+    if !suspects.is_empty() {
+        cmake = cmake.args(["--trace-expand", "--trace-format=json-v1"]);
+        cmake = cmake.joined_arg("--trace-redirect=", site.objects.inside.join(TRACE));
+    }
+    for file in suspects {
+        cmake = cmake.joined_arg("--trace-source=", site.source.inside.join(file));
+    }
+    let result = step.run(&site.command(cmake));
+    let trace = std::fs::read(site.objects.outside.join(TRACE)).unwrap_or_default();
+    let cache = cmake_probes::read_cache(&site.objects.outside).unwrap_or_default();
+    let is_served = |name: &str| {
+        let variable = format!("FETCHCONTENT_SOURCE_DIR_{}", name.to_uppercase());
+        cmake_probes::variables(&cache).any(|it| it.name == variable && !it.value.is_empty())
+    };
+    downloads::judge(result, &String::from_utf8_lossy(&trace), is_served)
 }
 
 /// A probe may have included a header of a dependency.
@@ -91,20 +128,20 @@ fn naming_folder(cache: &str, folder: &str) -> Vec<String> {
     stale.map(|variable| variable.name.into()).collect()
 }
 
-fn configure(site: &Site<'_>, recipe: &CmakeBuild, layout: Layout, forget: &[String]) -> Process {
-    let cxx = match recipe.driver {
-        HipDriver::Clang => site.compiler.clang.clone(),
-        HipDriver::Hipcc => site.compiler.rocm.join("bin/hipcc"),
-    };
+fn configure(site: &Site<'_>, recipe: &CmakeBuild, forget: &[String]) -> Process {
+    let ([cc, cxx], layout, options) = (flags::compilers(site), site.layout, &site.task.options);
+    let is_debug = site.task.component.build.profile == Profile::Debug;
+    let project = site.source.inside.iter().chain(recipe.dir.iter().flatten());
     Process::new("cmake")
         .args(["-G", "Ninja", "--no-warn-unused-cli"])
-        .joined_arg("-S", &site.source.inside)
+        .joined_arg("-S", PathBuf::from_iter(project))
         .joined_arg("-B", &site.objects.inside)
         .args(forget.iter().map(|name| format!("-U{name}")))
         .args(CMAKE_DEFAULTS)
+        .args(is_debug.then_some("-DCMAKE_BUILD_TYPE=Debug"))
         .joined_arg("-DCMAKE_INSTALL_PREFIX=", layout.prefix())
         .joined_arg("-DCMAKE_INSTALL_LIBDIR:PATH=", layout.libdir())
-        .joined_arg("-DCMAKE_C_COMPILER=", site.compiler.c_driver())
+        .joined_arg("-DCMAKE_C_COMPILER=", cc)
         .joined_arg("-DCMAKE_CXX_COMPILER=", cxx)
         .joined_arg("-DCMAKE_HIP_COMPILER=", &site.compiler.clang)
         .joined_arg("-DROCM_PATH=", &site.compiler.rocm)
@@ -118,20 +155,20 @@ fn configure(site: &Site<'_>, recipe: &CmakeBuild, layout: Layout, forget: &[Str
             matches!(layout, Layout::Opt(_))
                 .then(|| format!("-DCMAKE_INSTALL_RPATH=$ORIGIN/../lib;{}/lib", layout.prefix())),
         )
-        .args(recipe.options.iter().map(|(name, value)| format!("-D{name}={value}")))
-        .args(flags::definitions(site, recipe))
+        .args(options.iter().map(|(name, value)| format!("-D{name}={}", site.expand(value))))
+        .args(flags::definitions(site, options))
 }
 
-fn compile(site: &Site<'_>, step: &Step<'_>, costs: &BTreeMap<String, Duration>) -> Result<()> {
+fn compile(
+    site: &Site<'_>,
+    step: &Step<'_>,
+    recipe: &CmakeBuild,
+    costs: &BTreeMap<String, Duration>,
+) -> Result<()> {
     let commands =
         std::fs::read(site.objects.outside.join("compile_commands.json")).unwrap_or_default();
     site.launcher.service.set_leading_includes(rocsmith_cc::plan_precompiles(&commands, |path| {
         site.outside_path(path)
     }));
-    ninja::run(site, step, costs)
-}
-
-fn install(site: &Site<'_>, step: &Step<'_>, layout: Layout) -> Result<()> {
-    let install = Process::new("cmake").arg("--install").arg(&site.objects.inside);
-    step.run(&site.command(install.env("DESTDIR", site.installed.inside.join(layout.name()))))
+    ninja::run(site, step, &recipe.targets, costs)
 }

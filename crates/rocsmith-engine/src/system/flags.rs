@@ -1,33 +1,99 @@
-//! The compiler flags of a CMake build: hardening and debug information, for host code only.
+//! The compilers of a build and their flags. Hardening, debug information and sanitizers are for
+//! host code only.
 
-use rocsmith_recipe::CmakeBuild;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use rocsmith_recipe::{BuildSystem, HipDriver, Profile, Values};
 use rocsmith_toolchain::{CMAKE_FLAG_VARIABLES, DEVICE_RESETS, Hardening, host_only};
 
 use crate::site::Site;
 
-/// They hold what the recipe's options or the environment give them too, which comes later and wins.
-pub(super) fn definitions(site: &Site<'_>, recipe: &CmakeBuild) -> Vec<String> {
-    let build = &site.task.component.build;
-    let Hardening { compile, fortify, link } =
-        if build.hardening { Hardening::of_distro(site.sandbox()) } else { Hardening::default() };
-    let (compile, fortify, link) = (compile.join(" "), fortify.join(" "), link.join(" "));
-    // In GPU code it would double the size, and could not be stripped.
-    let debug = if build.debug_info { "-Xarch_host -g" } else { "" };
-    let resets = if site.is_on_host() { DEVICE_RESETS.join(" ") } else { String::new() };
-    let define = |(variable, inherited): (&str, &str)| {
-        let mut options = recipe.options.iter();
-        let own = options.find(|(name, _)| name.split(':').next() == Some(variable));
-        let inherited_value = || site.sandbox().inherited(inherited)?.into_string().ok();
-        let given =
-            own.map(|(_, value)| value.clone()).or_else(inherited_value).unwrap_or_default();
-        let flags = match inherited {
-            "LDFLAGS" => format!("{link} -Wl,--build-id=sha1 {given}"),
-            "CFLAGS" => {
-                format!("{compile} {fortify} {} {given}", debug.trim_start_matches("-Xarch_host "))
-            }
-            _ => format!("{} {resets}", host_only(&format!("{compile} {debug} {given}"))),
+/// For C and for C++.
+pub(super) fn compilers(site: &Site<'_>) -> [PathBuf; 2] {
+    let compiler = &site.compiler;
+    match site.task.component.build.compiler {
+        HipDriver::Clang => [compiler.c_driver(), compiler.clang.clone()],
+        HipDriver::Hipcc => [compiler.c_driver(), compiler.rocm.join("bin/hipcc")],
+        HipDriver::Gcc => ["gcc".into(), "g++".into()],
+    }
+}
+
+struct Flags<'a> {
+    site: &'a Site<'a>,
+    hardening: Hardening,
+}
+
+impl<'a> Flags<'a> {
+    fn new(site: &'a Site<'a>) -> Self {
+        let is_wanted = site.task.component.build.hardening;
+        let hardening = is_wanted.then(|| Hardening::of_distro(site.sandbox()));
+        Flags { site, hardening: hardening.unwrap_or_default() }
+    }
+
+    /// The value of a variable such as `CXXFLAGS`. What the recipe or the host gives it comes
+    /// later, and wins.
+    fn of(&self, variable: &str, option: Option<String>) -> String {
+        let (site, Hardening { compile, fortify, link }) = (self.site, &self.hardening);
+        let build = &site.task.component.build;
+        let inherited = || site.sandbox().inherited(variable)?.into_string().ok();
+        let mut given = Vec::from_iter(
+            option.into_iter().chain(build.env.get(variable).map(|it| site.expand(it))),
+        );
+        given.extend(given.is_empty().then(inherited).flatten());
+        let (compile, given) = (compile.join(" "), given.join(" "));
+        let sanitizer = (build.profile == Profile::Asan).then_some("-fsanitize=address");
+        // In GPU code, debug information would double the size, and could not be stripped.
+        let own = build.debug_info.then_some("-g").into_iter().chain(sanitizer);
+        let is_plain = variable == "CXXFLAGS" && build.compiler == HipDriver::Gcc;
+        let flags = if variable == "LDFLAGS" {
+            format!("{} {} -Wl,--build-id=sha1 {given}", link.join(" "), sanitizer.unwrap_or(""))
+        } else if variable == "CFLAGS" || is_plain {
+            format!("{compile} {} {} {given}", fortify.join(" "), Vec::from_iter(own).join(" "))
+        } else {
+            let own = String::from_iter(own.map(|flag| format!("-Xarch_host {flag} ")));
+            let resets = if site.is_on_host() { DEVICE_RESETS.join(" ") } else { String::new() };
+            format!("{} {resets}", host_only(&format!("{compile} {own} {given}")))
         };
-        format!("-D{variable}={}", flags.trim())
+        flags.trim().into()
+    }
+}
+
+/// As CMake's options.
+pub(super) fn definitions(site: &Site<'_>, options: &Values) -> Vec<String> {
+    let flags = Flags::new(site);
+    let define = |(variable, inherited): (&str, &str)| {
+        let own = options.iter().find(|(name, _)| name.split(':').next() == Some(variable));
+        format!("-D{variable}={}", flags.of(inherited, own.map(|(_, value)| site.expand(value))))
     };
     CMAKE_FLAG_VARIABLES.map(define).into()
+}
+
+/// As the variables that make, autoconf and setuptools read. None for the other systems.
+pub(crate) fn variables(site: &Site<'_>) -> Vec<(&'static str, OsString)> {
+    let component = site.task.component;
+    if !matches!(component.build.system, BuildSystem::Script | BuildSystem::Python) {
+        return Vec::new();
+    }
+    let flags = Flags::new(site);
+    let level = if component.build.profile == Profile::Debug { "-O0" } else { "-O2" };
+    let value =
+        |name| format!("{} {}", if name == "LDFLAGS" { "" } else { level }, flags.of(name, None));
+    let mut variables = Vec::from(
+        ["CFLAGS", "CXXFLAGS", "HIPFLAGS", "LDFLAGS"].map(|name| (name, value(name).trim().into())),
+    );
+    // In front of the compiler, as with ccache. A path with a space could not stand there.
+    let launcher = site.launcher.program.to_str().filter(|it| !it.contains(char::is_whitespace));
+    let launcher = launcher.map(|path| format!("{path} ")).unwrap_or_default();
+    let [cc, cxx] = compilers(site).map(|path| format!("{launcher}{}", path.display()).into());
+    let own = [
+        ("CC", cc),
+        ("CXX", cxx),
+        ("CMAKE_C_COMPILER_LAUNCHER", OsString::new()),
+        ("CMAKE_CXX_COMPILER_LAUNCHER", OsString::new()),
+        ("HIPCXX", site.compiler.clang.clone().into()),
+        ("GPU_TARGETS", site.task.gpus.join(";").into()),
+    ];
+    variables.extend(own.into_iter().filter(|(name, _)| !component.build.env.contains_key(*name)));
+    variables
 }

@@ -19,9 +19,10 @@ const HEAD_START: usize = 16;
 pub(super) fn run(
     site: &Site<'_>,
     step: &Step<'_>,
+    targets: &[String],
     costs: &BTreeMap<String, Duration>,
 ) -> Result<()> {
-    let mut ninja = Process::new("ninja").arg("-C").arg(&site.objects.inside);
+    let mut ninja = Process::new("ninja").arg("-C").arg(&site.objects.inside).args(targets);
     site.launcher.service.set_build_folder(&site.objects.inside);
     let manifest = fs_err::read(site.objects.outside.join("build.ninja"))?;
     if let Some(ordered) = longest_first(&String::from_utf8_lossy(&manifest), costs) {

@@ -47,6 +47,7 @@ pub(crate) fn fetch(
                     "--color=never",
                     "vendor",
                 ])
+                .args(builder.environment.is_offline().then_some("--offline"))
                 .joined_arg("--manifest-path=", &manifest)
                 .dir(entry);
             let config =

@@ -29,7 +29,8 @@ pub(crate) fn render(job: &Job, package: &Package, linked: &[String], size: u64)
         .add_one("Architecture", names::architecture(job, package))
         .add_one("Maintainer", job.maintainer())
         .add_one("Installed-Size", size.to_string())
-        .add("Depends", depends(job, package, linked, &|_| format!("= {version}")));
+        .add("Depends", depends(job, package, linked, &|_| format!("= {version}")))
+        .add("Depends", python_depends(job, package));
     add_gpu_data_relations(&mut fields, job, package, &version);
     fields
         .add_one("Section", "science")
@@ -82,6 +83,7 @@ pub(super) fn render_for_source(job: &Job, package: &Package) -> String {
         .add("Multi-Arch", multi_arch(job, package))
         .add("Depends", depends(job, package, &[], &relation))
         .add_one("Depends", "${misc:Depends}")
+        .add("Depends", model.holds_wheel(package).then_some("${python3:Depends}"))
         .add("Depends", links.then_some("${shlibs:Depends}"));
     add_gpu_data_relations(&mut fields, job, package, &names::full_version(job.component()));
     let gpus = (!package.gpus().is_empty()).then(|| match package.part {
@@ -96,7 +98,7 @@ pub(super) fn render_for_source(job: &Job, package: &Package) -> String {
 }
 
 pub(super) fn architectures(job: &Job) -> &'static str {
-    if crate::source::uses_hip(job.component()) { HIP_ARCHITECTURES } else { "any" }
+    if job.component().uses_hip() { HIP_ARCHITECTURES } else { "any" }
 }
 
 /// Keeps `dpkg-gencontrol` from taking text for a variable.
@@ -156,6 +158,7 @@ fn section(job: &Job, package: &Package) -> Option<&'static str> {
     let holds_library = |package| !job.model.public_libraries(package).is_empty();
     let runtime = job.model.package(Role::Runtime);
     match package.part {
+        _ if job.model.holds_wheel(package) => Some("python"),
         Part::Files(Role::Development) => Some("libdevel"),
         Part::Files(_) => holds_library(package).then_some("libs"),
         Part::GpuData(_) => runtime.is_some_and(holds_library).then_some("libs"),
@@ -178,11 +181,9 @@ fn depends(
     depends
         .extend(job.needs_of(package).flat_map(|(requirement, needed)| range(requirement, needed)));
 
-    // On a host, HIP may have come from AMD's own packages.
-    let hip = |debian: String, amd: &str| match job.built_on.kind.as_str() {
-        "host" => format!("{debian} | {amd}"),
-        _ => debian,
-    };
+    let may_be_amds = job.built_on.kind == "host" || job.stack.environment.toolchain.is_some();
+    let hip =
+        |debian: String, amd: &str| if may_be_amds { format!("{debian} | {amd}") } else { debian };
     let runtime = hip(format!("libamdhip64-{}", job.hip_release(1)), "hip-runtime-amd");
     let holds_bare_code = package.regular_files().any(|(_, file)| file.kind == Kind::DeviceCode);
     // What is linked shows by itself, in the version that the distro has when it builds.
@@ -200,6 +201,15 @@ fn depends(
         }
     }
     depends
+}
+
+/// What `dh_python3` would find.
+fn python_depends(job: &Job, package: &Package) -> Vec<String> {
+    if !job.model.holds_wheel(package) {
+        return Vec::new();
+    }
+    let modules = crate::python::required(job).into_iter().map(|module| module.debian);
+    modules.chain(["python3:any".into()]).collect()
 }
 
 /// From the version that was built against, up to the recipe's limit.

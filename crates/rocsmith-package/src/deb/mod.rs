@@ -36,7 +36,7 @@ fn write_package(job: &Job, package: &Package, bench: &Bench, out: &Path) -> Res
     // `dpkg-shlibdeps` finds a package's root, and so `$ORIGIN`, by this folder.
     let control_folder = format!("{root}/DEBIAN");
     fs_err::create_dir(bench.outside(&control_folder))?;
-    let linked = shlibs::dependencies(package, &name, &root, bench)?;
+    let linked = shlibs::dependencies(job, package, &name, &root, bench)?;
     let has_library = job.model.is_system_wide() && !job.model.public_libraries(package).is_empty();
     let members = [
         ("control", control::render(job, package, &linked, size)),
@@ -46,7 +46,16 @@ fn write_package(job: &Job, package: &Package, bench: &Bench, out: &Path) -> Res
         ("triggers", if has_library { "activate-noawait ldconfig\n" } else { "" }.into()),
     ];
     let members = members.into_iter().filter(|(_, text)| !text.is_empty());
-    let members = members.map(|(name, text)| (name.into(), Entry::made(text))).collect();
+    let mut members: Files = members.map(|(name, text)| (name.into(), Entry::made(text))).collect();
+    if job.model.holds_wheel(package) && job.model.is_system_wide() {
+        // Debian compiles Python's modules where they are installed.
+        for (script, program) in [("postinst", "py3compile"), ("prerm", "py3clean")] {
+            let text = format!(
+                "#!/bin/sh\nset -e\nif command -v {program} >/dev/null; then\n\t{program} -p {name}\nfi\n"
+            );
+            members.insert(script.into(), Entry::script(text));
+        }
+    }
     bench.lay_out(&control_folder, &members, LIBRARY_MODE)?;
     bench.settle(&root)?;
 

@@ -30,6 +30,7 @@ fn usual(model: &Model, role: Role) -> String {
     let name = model.name();
     let stem = name.strip_prefix("lib").filter(|stem| !stem.is_empty()).unwrap_or(&name);
     match role {
+        Role::Runtime if model.wheel.is_some() => format!("python3-{}", model.module_name()),
         Role::Development => format!("lib{stem}-dev"),
         Role::Tools => format!("{name}-tools"),
         Role::Tests if model.package(Role::Runtime).is_none() => format!("lib{stem}-tests"),

@@ -37,6 +37,7 @@ pub(super) fn prepare(job: &Job, bench: &Bench) -> Result<()> {
 
 /// The relations that the package laid out in `root` needs for what it links.
 pub(super) fn dependencies(
+    job: &Job,
     package: &Package,
     name: &str,
     root: &str,
@@ -47,12 +48,13 @@ pub(super) fn dependencies(
     if binaries.is_empty() {
         return Ok(Vec::new());
     }
+    let has_debians_rocm = !bench.is_on_host() && job.stack.environment.toolchain.is_none();
     let output = bench.read(
         Process::new("dpkg-shlibdeps")
             .args(["-O", &format!("-x{name}")])
             .joined_arg("-l", bench.inside(LIBRARIES))
             // A ROCm in /opt comes without `shlibs` files.
-            .args(bench.is_on_host().then_some("--ignore-missing-info"))
+            .args((!has_debians_rocm).then_some("--ignore-missing-info"))
             .args(binaries),
     )?;
     let lists = output.lines().filter_map(|line| line.strip_prefix("shlibs:Depends="));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use rocsmith_diagnostic::Result;
-use rocsmith_recipe::{BuildSystem, Distro, Placeholder, Role, SmokeTest};
+use rocsmith_recipe::{BuildSystem, Distro, Extra, Placeholder, Role, SmokeTest, Source};
 use rocsmith_store::{tree, write_atomically};
 use rocsmith_toolchain::Process;
 
@@ -31,7 +31,10 @@ pub(crate) fn write(
     let (name, component) = (names::source(job.model), job.component());
     let version = names::upstream_version(component);
     let top = format!("{name}-{version}");
-    let is_readable = |ending: &str| ["tar.gz", "tar.xz", "tar.bz2"].contains(&ending);
+    // dpkg can add further archives only at the top of the tree, so extra sources are packed in.
+    let is_readable = |ending: &str| {
+        component.tree.extras.is_empty() && ["tar.gz", "tar.xz", "tar.bz2"].contains(&ending)
+    };
     let upstream = Upstream::new(job, pristine, &top, is_readable)?;
     let mut archives = vec![format!("{name}_{version}.orig.{}", upstream.ending)];
     upstream.write(&bench.outside(&archives[0]))?;
@@ -76,6 +79,7 @@ fn folder(job: &Job, pristine: &Pristine) -> Result<Folder> {
         ("rules".into(), rules::render(job)),
         ("source/format".into(), "3.0 (quilt)\n".into()),
         ("not-installed".into(), file_list(job, &model.left_out, None)),
+        ("README.source".into(), extra_sources(job)),
         ("clean".into(), rules::leftovers(job)),
         ("watch".into(), watch(job).unwrap_or_default()),
         ("tests/control".into(), component.test.iter().map(|it| tests_control(job, it)).collect()),
@@ -132,6 +136,22 @@ fn control_file(job: &Job, pristine: &Pristine) -> String {
     Vec::from_iter([source].into_iter().chain(packages)).join("\n")
 }
 
+fn extra_sources(job: &Job) -> String {
+    let line = |extra: &Extra| {
+        let pin = match &extra.origin.value {
+            Source::Archive { sha256, .. } => format!("SHA-256 {sha256}"),
+            Source::Git { rev, .. } => format!("commit {rev}"),
+            Source::Path(_) => "a folder of the packager's".into(),
+        };
+        let url = source::public_url(&extra.origin).map(|url| format!("  {url}\n"));
+        format!("\n{}\n{}  {pin}\n", extra.to.display(), url.unwrap_or_default())
+    };
+    match String::from_iter(job.component().tree.extras.iter().map(line)) {
+        list if list.is_empty() => list,
+        list => format!("The upstream tarball is packed again, with these sources added.\n{list}"),
+    }
+}
+
 /// As debhelper reads it.
 fn file_list(job: &Job, files: &Files, part: Option<Part>) -> String {
     let character = |c: char| match c {
@@ -141,9 +161,13 @@ fn file_list(job: &Job, files: &Files, part: Option<Part>) -> String {
         _ => c.into(),
     };
     let literal = |text: &str| text.chars().map(character).collect();
-    let line = |pattern: listing::Pattern| match pattern.is_in(&job.model.libdir) {
-        true => pattern.spell((&job.model.libdir, "usr/lib/${DEB_HOST_MULTIARCH}"), literal) + "\n",
-        false => pattern.spell(("", ""), literal) + "\n",
+    // pybuild installs for each release of Python, and dh_python3 merges them afterwards.
+    let modules = job.model.wheel.iter().map(|it| (&*it.modules, "usr/lib/python3*/dist-packages"));
+    let places =
+        Vec::from_iter(modules.chain([(&*job.model.libdir, "usr/lib/${DEB_HOST_MULTIARCH}")]));
+    let line = |pattern: listing::Pattern| {
+        let place = places.iter().find(|(folder, _)| pattern.is_in(folder));
+        pattern.spell(place.copied().unwrap_or_default(), literal) + "\n"
     };
     listing::patterns(job.model, files, part).into_iter().map(line).collect()
 }
@@ -200,7 +224,7 @@ fn tests_control(job: &Job, test: &SmokeTest) -> String {
 /// Only for a tag on GitHub, where the list of releases has a known place.
 fn watch(job: &Job) -> Option<String> {
     let component = job.component();
-    let url = source::public_url(&component.source)?;
+    let url = source::public_url(&component.source).filter(|_| component.source.is_whole())?;
     let (project, tag) = url.split_once("/archive/refs/tags/")?;
     let (start, _) = tag.split_once(&component.version.to_string())?;
     let is_plain = start.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));

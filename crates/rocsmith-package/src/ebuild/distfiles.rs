@@ -1,7 +1,7 @@
 //! What an ebuild downloads, and the `Manifest` that pins it.
 
 use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use blake2::Blake2b512;
 use rocsmith_diagnostic::Result;
@@ -11,13 +11,16 @@ use sha2::{Digest, Sha512};
 use super::names;
 use crate::Pristine;
 use crate::job::Job;
+use crate::source::extras::{self, ExtraFile};
 use crate::source::{self, Upstream};
 
 pub(super) struct Distfiles<'a> {
     /// It is called `${P}` with its ending.
     pub upstream: Upstream<'a>,
-    /// Where it has no public address, its path in the overlay.
-    pub shipped: Option<String>,
+    /// Each is called `${P}-` and its name.
+    pub extras: Vec<ExtraFile<'a>>,
+    /// The paths in the overlay of those that have no public address.
+    pub shipped: Vec<String>,
     /// `name@version`.
     pub crates: Vec<String>,
     pub manifest: String,
@@ -25,21 +28,29 @@ pub(super) struct Distfiles<'a> {
 
 impl<'a> Distfiles<'a> {
     /// A source without a public address is written below `out`.
-    pub fn prepare(job: &Job, pristine: &'a Pristine, out: &Path) -> Result<Self> {
+    pub fn prepare(job: &Job<'a>, pristine: &'a Pristine, out: &Path) -> Result<Self> {
         let component = job.component();
         let stem = format!("{}-{}", names::package(component), names::version(component));
         let upstream = Upstream::new(job, pristine, &stem, |_| true)?;
-        let name = format!("{stem}.{}", upstream.ending);
-        let (source, shipped) = match (&upstream.url, &pristine.archive) {
-            (Some(_), Some((file, _))) => (file.clone(), None),
-            _ => {
-                let path = format!("distfiles/{name}");
-                upstream.write(&out.join(&path))?;
-                (out.join(&path), Some(path))
+        let extras = extras::of(job, pristine, &upstream)?;
+        let (mut lines, mut shipped) = (Vec::new(), Vec::new());
+        let mut add = |name: String, public: Option<&Path>, write: &dyn Fn(&Path) -> Result<()>| {
+            let own = format!("distfiles/{name}");
+            let file = public.map_or_else(|| out.join(&own), PathBuf::from);
+            if public.is_none() {
+                write(&file)?;
+                shipped.push(own);
             }
+            checksums(&file).map(|sums| lines.push(format!("DIST {name} {sums}\n")))
         };
+        let download =
+            upstream.url.as_ref().and(pristine.archive.as_ref()).map(|(it, _)| it.as_path());
+        add(format!("{stem}.{}", upstream.ending), download, &|to| upstream.write(to))?;
+        for extra in &extras {
+            let download = extra.url.as_ref().and(extra.download);
+            add(format!("{stem}-{}", extra.name), download, &|to| extra.write(to))?;
+        }
         source::warn_of_git_crates(job, Distro::Gentoo);
-        let mut lines = vec![format!("DIST {name} {}\n", checksums(&source)?)];
         let mut crates = Vec::new();
         for it in &job.crates.all {
             let Some(archive) = &it.archive else { continue };
@@ -48,7 +59,7 @@ impl<'a> Distfiles<'a> {
         }
         crates.sort();
         lines.sort();
-        Ok(Distfiles { upstream, shipped, crates, manifest: lines.concat() })
+        Ok(Distfiles { upstream, extras, shipped, crates, manifest: lines.concat() })
     }
 }
 

@@ -46,7 +46,7 @@ pub(crate) fn write(job: &Job, pristine: &Pristine, out: &Path) -> Result<Vec<Ou
     for patch in series {
         outputs.push(Output::write(out, &format!("{stem}-{}", patch.name), patch.text)?);
     }
-    outputs.extend(distfiles.shipped.map(Output::supporting));
+    outputs.extend(distfiles.shipped.into_iter().map(Output::supporting));
     Ok(outputs)
 }
 

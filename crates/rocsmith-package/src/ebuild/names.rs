@@ -1,16 +1,26 @@
 //! Gentoo's spelling of names and versions.
 
-use rocsmith_recipe::{Component, Distro};
+use rocsmith_recipe::{BuildSystem, Component, Distro};
 
 use crate::model::plain_name;
 
 pub(super) fn category(component: &Component) -> &str {
-    component.overrides(Distro::Gentoo).value(None, "CATEGORY").unwrap_or("sci-libs")
+    let usual = if component.build.is_python() { "dev-python" } else { "sci-libs" };
+    component.overrides(Distro::Gentoo).value(None, "CATEGORY").unwrap_or(usual)
 }
 
 pub(super) fn package(component: &Component) -> String {
     let chosen = component.overrides(Distro::Gentoo).value(None, "PN");
     without_version_ending(chosen.map_or_else(|| plain_name(&component.name), String::from))
+}
+
+/// The one that has the build system's phases.
+pub(super) fn eclass(component: &Component) -> Option<&'static str> {
+    match component.build.system {
+        BuildSystem::Python => Some("distutils-r1"),
+        BuildSystem::Script => None,
+        ref system => Some(system.name()),
+    }
 }
 
 pub(super) fn qualified(component: &Component) -> String {

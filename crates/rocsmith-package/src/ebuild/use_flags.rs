@@ -25,8 +25,9 @@ pub(super) fn of(component: &Component) -> Vec<UseFlag<'_>> {
         BuildSystem::Cmake(_) => (script::cmake_options(component, Distro::Gentoo).into_iter())
             // CMake's own are the eclass's business.
             .filter(|(name, _)| !name.starts_with("CMAKE_") && *name != "BUILD_SHARED_LIBS")
-            .filter_map(|(name, value)| Some((name, as_switch(value)?)))
+            .filter_map(|(name, value)| Some((name, as_switch(&value.to_string())?)))
             .collect(),
+        BuildSystem::Python | BuildSystem::Script => Vec::new(),
     };
     let mut flags: Vec<UseFlag> = Vec::new();
     for (switch, is_on) in switches {

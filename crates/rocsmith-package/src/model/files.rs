@@ -60,16 +60,20 @@ impl Entry {
     }
 
     pub fn made(bytes: impl Into<Vec<u8>>) -> Entry {
-        Entry::plain(Data::Made(bytes.into()))
+        Entry::plain(Data::Made(bytes.into()), false)
     }
 
     pub fn copy_of(path: &Path) -> Entry {
-        Entry::plain(Data::At(path.into()))
+        Entry::plain(Data::At(path.into()), false)
     }
 
-    fn plain(data: Data) -> Entry {
+    pub fn script(text: String) -> Entry {
+        Entry::plain(Data::Made(text.into()), true)
+    }
+
+    fn plain(data: Data, executable: bool) -> Entry {
         let (gpus, linking) = Default::default();
-        Entry::File(File { data, kind: Kind::Other, executable: false, gpus, linking })
+        Entry::File(File { data, kind: Kind::Other, executable, gpus, linking })
     }
 }
 
@@ -243,6 +247,8 @@ pub(crate) fn is_system_folder(path: &str) -> bool {
     let is_multiarch = |path: &str| folder_of(path) == "usr/lib" && path.contains("-linux-gnu");
     matches!(parent, "" | "usr" | "var" | "usr/share/man")
         || is_multiarch(path)
+        || (["usr/lib", "usr/lib64"].contains(&parent) && name.starts_with("python3"))
+        || (super::python::is_module_folder(path) && is_system_folder(parent))
         || (SHARED.contains(&name)
             && parent.starts_with("usr/")
             && is_system_folder(parent)

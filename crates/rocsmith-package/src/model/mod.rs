@@ -6,6 +6,7 @@ mod elf;
 mod files;
 mod offshoots;
 mod owners;
+mod python;
 mod relocate;
 mod requirement;
 pub(crate) mod runpath;
@@ -23,6 +24,7 @@ pub(crate) use files::{Entry, File, Files, Kind, file_name, folder_of, folders_a
 pub(crate) use files::{is_below, is_system_folder};
 pub(crate) use offshoots::targets_in;
 pub(crate) use owners::check_one_owner_per_file;
+pub(crate) use python::Wheel;
 pub(crate) use requirement::Requirement;
 
 use crate::{Built, Choices, Format, GpuSplit, gpu_code};
@@ -67,6 +69,8 @@ pub(crate) struct Model<'a> {
     pub left_out: Files,
     /// By their paths in the source.
     pub licenses: BTreeMap<String, PathBuf>,
+    /// For a Python component.
+    pub wheel: Option<Wheel>,
     pub warnings: Vec<String>,
 }
 
@@ -114,6 +118,7 @@ impl<'a> Model<'a> {
             files::add_soname_links(&mut files, &libdir);
             warnings.extend(strays);
         }
+        let wheel = if component.build.is_python() { Wheel::find(&files)? } else { None };
         let mut by_role = split::by_role(component, layout, files)?;
         let left_out = by_role.remove(&None).unwrap_or_default();
         let mut packages = Vec::new();
@@ -128,12 +133,18 @@ impl<'a> Model<'a> {
                 .help("give the project `install()` rules, or the recipe an `[install]` table"));
         }
         let licenses = BTreeMap::new();
-        Ok(Model { component, layout, libdir, packages, left_out, licenses, warnings })
+        Ok(Model { component, layout, libdir, packages, left_out, licenses, wheel, warnings })
     }
 
     /// The component's name in the letters that every distro allows.
     pub fn name(&self) -> String {
         plain_name(&self.component.name)
+    }
+
+    /// The same without a leading `python-`, for a distro to put its own prefix in front.
+    pub fn module_name(&self) -> String {
+        let name = self.name();
+        name.strip_prefix("python3-").or(name.strip_prefix("python-")).unwrap_or(&name).into()
     }
 
     /// Packages under `/opt` carry the ROCm release, so that several can be installed at once.
@@ -156,6 +167,10 @@ impl<'a> Model<'a> {
 
     pub fn package(&self, role: Role) -> Option<&Package> {
         self.part(Part::Files(role))
+    }
+
+    pub fn holds_wheel(&self, package: &Package) -> bool {
+        self.wheel.is_some() && package.role() == Some(Role::Runtime)
     }
 
     pub fn is_split_by_gpu(&self) -> bool {

@@ -1,5 +1,6 @@
 //! An entry of a recipe's `depends`, as the range of versions that a package accepts.
 
+use rocsmith_recipe::Dependency;
 use semver::{Comparator, Op, VersionReq};
 
 use super::Model;
@@ -10,11 +11,13 @@ pub(crate) struct Requirement<'a> {
     pub on: &'a Model<'a>,
     /// The first release that is refused, with its pre-releases: dotted numbers.
     pub below: Option<String>,
+    /// Needed only while building.
+    pub is_tool: bool,
 }
 
 impl<'a> Requirement<'a> {
-    pub fn new(on: &'a Model<'a>, written: &VersionReq) -> Self {
-        Requirement { on, below: first_refused(written) }
+    pub fn new(on: &'a Model<'a>, written: &Dependency) -> Self {
+        Requirement { on, below: first_refused(&written.requirement), is_tool: written.is_tool }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rocsmith_diagnostic::{Error, Result};
-use rocsmith_recipe::{Claim, Component, Layout, Located, Role};
+use rocsmith_recipe::{Claim, Component, InstallFrom, Layout, Located, Role};
 
 use super::conventions::Conventions;
 use super::files::{Entry, Files, is_below};
@@ -24,6 +24,7 @@ pub(super) fn by_role(
         return Err(Error::failed(message).at(claim.place.clone()).help(help));
     }
     let placed: Vec<String> = (component.install.iter())
+        .filter(|rule| !matches!(rule.from, InstallFrom::Remove))
         .map(|rule| rule.to.expand(|placeholder| layout.value(placeholder, version)))
         .collect();
     let conventions = Conventions::new(&files, layout);
@@ -33,7 +34,9 @@ pub(super) fn by_role(
         let absolute = format!("/{path}");
         let claims = matchers.iter().filter(|(_, matches)| matches(&absolute));
         let was_placed = placed.iter().any(|to| *to == absolute || is_below(&absolute, to));
-        let usual = (conventions.role_of(path).or(was_placed.then_some(Role::Runtime)))
+        // A wheel is one whole: its headers and CMake files are data that its modules read.
+        let usual = component.build.is_python().then_some(Role::Runtime);
+        let usual = (usual.or(conventions.role_of(path)).or(was_placed.then_some(Role::Runtime)))
             // A package that the recipe spells out gets nothing else.
             .filter(|role| component.claims.iter().all(|claim| claim.role != Some(*role)));
         match only_claim(path, claims.map(|(claim, _)| *claim))?.or(usual.map(Some)) {

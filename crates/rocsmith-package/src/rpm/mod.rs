@@ -18,7 +18,7 @@ use tempfile::TempDir;
 use crate::bench::Bench;
 use crate::job::{Job, Output};
 use crate::model::{Files, Package};
-use crate::source::{self, Upstream, patches};
+use crate::source::{self, Upstream, extras, patches};
 use crate::{Pristine, gpu_code};
 
 /// Older releases of rpm read dependencies only from executable files.
@@ -77,11 +77,15 @@ pub(crate) fn write_source(
         source::pack(&bench.outside("vendor"), job.crates.folder, &archive)?;
         tree::set_mode(&archive, 0o644)?;
     }
+    let extras = extras::of(job, pristine, &upstream)?;
+    for extra in &extras {
+        extra.write(&bench.outside(format!("sources/{stem}-{}", extra.name)))?;
+    }
     let series = patches::series(job, pristine)?;
     let patch_names = Vec::from_iter(series.iter().map(|patch| patch.name.as_str()));
     let spec = (
         format!("{name}.spec"),
-        source_spec::render(job, pristine, &upstream, &patch_names).into_bytes(),
+        source_spec::render(job, pristine, &upstream, &extras, &patch_names).into_bytes(),
     );
     let mut outputs = Vec::new();
     for (file, text) in series.into_iter().map(|patch| (patch.name, patch.text)).chain([spec]) {

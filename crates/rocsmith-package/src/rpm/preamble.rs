@@ -45,14 +45,17 @@ pub(super) fn render(job: &Job, mut header: Fields, spec: Spec) -> String {
         // The name is already the chosen one.
         field != "name" && (spec == Spec::Source || !is_for_building)
     };
-    match model.package(Role::Runtime) {
+    let is_main = |package: &&Package| names::package(model, package) == names::main(model);
+    let main = model.packages.iter().find(is_main);
+    match main {
         Some(runtime) => describe(&mut header, job, runtime, spec),
         // A spec must describe its main package, which without `%files` is not written.
         None => _ = header.add("Description", main_description(job)),
     }
-    header.apply(overrides.of(None).chain(overrides.of(Some(Role::Runtime))).filter(applies));
+    let of_runtime = overrides.of(Some(Role::Runtime)).filter(|_| main.is_some());
+    header.apply(overrides.of(None).chain(of_runtime).filter(applies));
     let mut text = tags_and_description(header, "");
-    for package in model.packages.iter().filter(|it| it.role() != Some(Role::Runtime)) {
+    for package in model.packages.iter().filter(|it| !is_main(it)) {
         let mut fields = Fields::default();
         fields.add_one("Summary", escape(&model.summary(package.part)));
         describe(&mut fields, job, package, spec);
@@ -112,7 +115,9 @@ fn describe(fields: &mut Fields, job: &Job, package: &Package, spec: Spec) {
         // a choice between the two, as apt is, it would settle for the data of any one GPU.
         Part::AllGpuData => {
             let any = names::any_gpu_data(model);
-            fields.add_one("Supplements", format!("(%{{name}} unless {any})"));
+            let runtime = Some(names::runtime(model)).filter(|it| *it != names::main(model));
+            let runtime = runtime.unwrap_or_else(|| "%{name}".into());
+            fields.add_one("Supplements", format!("({runtime} unless {any})"));
         }
         Part::GpuData(_) => {
             fields.add_one(
@@ -131,6 +136,21 @@ fn describe(fields: &mut Fields, job: &Job, package: &Package, spec: Spec) {
             fields.add("Provides", ids.map(|id| format!("debuginfo(build-id) = {id}")));
         }
         Part::Files(_) => {}
+    }
+    // On Fedora, rpm's generators write these.
+    if let Some(wheel) =
+        model.wheel.as_ref().filter(|_| spec == Spec::Binary && model.holds_wheel(package))
+    {
+        let modules = crate::python::required(job).into_iter();
+        fields
+            .add("Requires", wheel.python_release().map(|it| format!("python(abi) = {it}")))
+            .add("Requires", modules.map(|module| format!("python3dist({})", module.distribution)))
+            .add(
+                "Provides",
+                model
+                    .is_system_wide()
+                    .then(|| format!("python3dist({}) = {}", wheel.name, escape(&wheel.version))),
+            );
     }
     if package.regular_files().any(|(_, file)| file.is_linked()) {
         fields.add(

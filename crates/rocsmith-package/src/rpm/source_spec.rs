@@ -2,15 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use rocsmith_recipe::{BuildSystem, Distro, Role};
+use rocsmith_recipe::{BuildSystem, Distro, HipDriver, Role};
 
 use super::preamble::{self, Spec, escape};
 use super::scripts;
 use crate::Pristine;
 use crate::job::Job;
 use crate::model::{Files, Package, Part, folders_above, is_system_folder};
+use crate::source::extras::ExtraFile;
 use crate::source::listing::{self, Pattern};
 use crate::source::{self, Gpus, Upstream};
+
+/// The number of the first extra source.
+pub(super) const FIRST_EXTRA: usize = 10;
 
 /// The first that fits is used.
 const FOLDER_MACROS: [(&str, &str); 9] = [
@@ -29,6 +33,7 @@ pub(super) fn render(
     job: &Job,
     pristine: &Pristine,
     upstream: &Upstream,
+    extras: &[ExtraFile],
     patches: &[&str],
 ) -> String {
     let component = job.component();
@@ -37,21 +42,27 @@ pub(super) fn render(
     let address = upstream.url.as_ref().map(|url| with_version_macro(job, url) + "#/");
     header
         .add_one("Source0", address.unwrap_or_default() + &file)
-        .add("Source1", (!job.crates.all.is_empty()).then_some("%{name}-%{version}-vendor.tar.gz"))
+        .add("Source1", (!job.crates.all.is_empty()).then_some("%{name}-%{version}-vendor.tar.gz"));
+    for (number, extra) in (FIRST_EXTRA..).zip(extras) {
+        let address = extra.url.as_ref().map(|url| escape(url) + "#/").unwrap_or_default();
+        let file = format!("{address}%{{name}}-%{{version}}-{}", extra.name);
+        header.add_one(&format!("Source{number}"), file);
+    }
+    header
         .add("Patch", patches.iter().copied())
         .add("BuildRequires", source::needs(job, Distro::Fedora).into_iter().map(|it| it.name))
         .add(
             "BuildRequires",
             job.build_needs().flat_map(|(it, needed)| preamble::range(it, needed, true)),
         )
-        .add("ExclusiveArch", source::uses_hip(component).then_some("x86_64"));
+        .add("ExclusiveArch", component.uses_hip().then_some("x86_64"));
     if let BuildSystem::Cargo(_) = component.build.system {
         header
             .add("BuildRequires", source::rust_version(pristine).map(|it| format!("rust >= {it}")));
     }
     let mut parts = globals(job);
     parts.push(preamble::render(job, header, Spec::Source));
-    parts.extend(scripts::render(job, upstream));
+    parts.extend(scripts::render(job, upstream, extras));
     parts.extend(job.model.packages.iter().map(|package| file_list(job, package)));
     parts.push(preamble::changelog(job));
     Vec::from_iter(parts.iter().map(|part| part.trim_end())).join("\n\n") + "\n"
@@ -77,10 +88,12 @@ fn globals(job: &Job) -> Vec<String> {
     if !model.packages.iter().flat_map(Package::regular_files).any(|(_, file)| file.is_linked()) {
         parts.push("# Nothing in it is linked.\n%global debug_package %{nil}".into());
     }
-    if let BuildSystem::Cmake(_) = component.build.system {
-        parts.push("%global toolchain rocm\n%global _lto_cflags %{nil}".into());
+    if component.build.cmake().is_some() || source::needs_compiler_variables(component) {
+        let is_gcc = component.build.compiler == HipDriver::Gcc;
+        let toolchain = if is_gcc { "" } else { "%global toolchain rocm\n" };
+        parts.push(format!("{toolchain}%global _lto_cflags %{{nil}}"));
     }
-    if source::uses_hip(component) {
+    if component.uses_hip() {
         parts.push(gpus(job));
     }
     let mut holders = model.packages.iter().filter(|package| !package.gpus().is_empty());
@@ -124,24 +137,33 @@ fn file_list(job: &Job, package: &Package) -> String {
         let named = job.component().license_files.iter().map(|path| path.to_string_lossy());
         let mut files: Vec<String> = named.map(|path| preamble::path_pattern(&path)).collect();
         if files.is_empty() {
-            files.extend(model.licenses.keys().map(|name| preamble::path_pattern(name)));
+            // The name of a subproject's file starts with its folder, with `-` for `/`.
+            let at = job.component().tree.parent.as_ref().map(|it| format!("{}/", it.at.display()));
+            let path = |name: &String| {
+                at.iter().fold(name.clone(), |it, at| it.replacen(&at.replace('/', "-"), at, 1))
+            };
+            files.extend(model.licenses.keys().map(|name| preamble::path_pattern(&path(name))));
         }
         lines.push(format!("%license {}", files.join(" ")));
     }
     let patterns = listing::patterns(model, &package.files, Some(package.part));
     let line = |pattern: &Pattern| {
-        let path = spell(pattern);
+        let path = spell(job, pattern);
         match pattern.is_folder {
             _ if pattern.is_in("etc") => format!("%config(noreplace) {path}"),
             true => format!("{path}/"),
             // rpm compresses them.
             false if pattern.is_in("usr/share/man") => format!("{path}*"),
+            false if path.ends_with(".py") && path.starts_with("%{python3_") => {
+                format!("%pycached {path}")
+            }
             false => path,
         }
     };
     if !matches!(package.part, Part::GpuData(_)) {
         let shared = shared_folders(job, package, &patterns).into_iter();
-        lines.extend(shared.map(|folder| format!("%dir {}", spell(&Pattern::exactly(folder)))));
+        lines
+            .extend(shared.map(|folder| format!("%dir {}", spell(job, &Pattern::exactly(folder)))));
     }
     lines.extend(patterns.iter().map(line));
     lines.join("\n")
@@ -167,7 +189,12 @@ fn shared_folders<'m>(
     folders
 }
 
-pub(super) fn spell(pattern: &Pattern) -> String {
-    let place = FOLDER_MACROS.into_iter().find(|(folder, _)| pattern.is_in(folder));
+pub(super) fn spell(job: &Job, pattern: &Pattern) -> String {
+    let modules =
+        job.model.wheel.iter().map(|wheel| match job.model.is_in_libdir(&wheel.modules) {
+            true => (&*wheel.modules, "%{python3_sitearch}"),
+            false => (&*wheel.modules, "%{python3_sitelib}"),
+        });
+    let place = modules.chain(FOLDER_MACROS).find(|(folder, _)| pattern.is_in(folder));
     pattern.spell(place.unwrap_or(("", "/")), preamble::path_pattern)
 }

@@ -58,6 +58,7 @@ pub(crate) fn patterns(model: &Model, files: &Files, part: Option<Part>) -> Vec<
             }
             (None, _, Some(Part::GpuData(_))) => with_any_name(path),
             (_, _, Some(Part::GpuData(_))) => None,
+            (Some(folder), ..) if folder.ends_with(".dist-info") => with_any_release(folder),
             _ => with_any_gpu(exact),
         };
         let is_folder = folder.is_some() || matches!(entry, Entry::Folder);
@@ -76,6 +77,11 @@ fn with_any_minor_version(path: &str, kind: &Kind) -> Option<String> {
     let Kind::Library { soname: Some(soname) } = kind else { return None };
     file_name(path).strip_prefix(soname)?.strip_prefix('.')?;
     Some(format!("{}/{soname}.{ANY}", folder_of(path)))
+}
+
+/// `demo-1.0.dist-info` as `demo-*.dist-info`.
+fn with_any_release(path: &str) -> Option<String> {
+    Some(format!("{}/{}-{ANY}.dist-info", folder_of(path), file_name(path).split_once('-')?.0))
 }
 
 /// `Kernels-gfx90a-xnack-.hsaco` as `*gfx90a*`.

@@ -1,6 +1,7 @@
 //! What the three kinds of source package have in common: the source and its patches as files,
 //! what building takes, file lists as patterns, and a recipe's commands as shell.
 
+pub(crate) mod extras;
 pub(crate) mod listing;
 pub(crate) mod patches;
 pub(crate) mod script;
@@ -8,24 +9,23 @@ mod upstream;
 
 use std::collections::BTreeSet;
 
-use rocsmith_recipe::{BuildSystem, Component, DependencyNames, Distro, GpuCode, Placeholder};
+use rocsmith_recipe::{BuildSystem, Component, DependencyNames, Distro, HipDriver};
 use rocsmith_target::TargetList;
 
-pub(crate) use upstream::{Upstream, pack, public_url, rust_version};
+pub(crate) use upstream::{Upstream, pack, public_url, python_backend, rust_version};
 
 use crate::job::Job;
 
-/// A CMake project is always given HIP's compiler; a cargo one only if it needs it.
-pub(crate) fn uses_hip(component: &Component) -> bool {
-    matches!(component.build.system, BuildSystem::Cmake(_))
-        || component.gpu_code == GpuCode::Required
-        || [Placeholder::HipCompiler, Placeholder::Gpus]
-            .iter()
-            .any(|it| commands_name(component, *it))
+/// Whether the build takes its compilers and their flags from the environment, and may compile HIP.
+pub(crate) fn needs_compiler_variables(component: &Component) -> bool {
+    matches!(component.build.system, BuildSystem::Script | BuildSystem::Python)
+        && component.uses_hip()
 }
 
-pub(crate) fn commands_name(component: &Component, placeholder: Placeholder) -> bool {
-    component.build.commands.iter().flatten().any(|word| word.names(placeholder))
+/// Whether it is told of the distro's own compilers, which a script might not find by itself.
+pub(crate) fn is_script_for_gcc(component: &Component) -> bool {
+    matches!(component.build.system, BuildSystem::Script)
+        && component.build.compiler == HipDriver::Gcc
 }
 
 /// Which GPUs a distro builds for.
@@ -66,8 +66,18 @@ pub(crate) fn needs(job: &Job, distro: Distro) -> Vec<Need> {
     debian.extend(match component.build.system {
         BuildSystem::Cmake(_) => &["cmake", "ninja-build", "rocm-cmake"][..],
         BuildSystem::Cargo(_) => &["cargo"],
+        BuildSystem::Python => &[
+            "dh-sequence-python3",
+            "pybuild-plugin-pyproject",
+            "python3-all",
+            "python3-setuptools",
+        ],
+        // Debian's builders always have it.
+        BuildSystem::Script if distro == Distro::Debian => &[],
+        BuildSystem::Script => &["build-essential"],
     });
-    if uses_hip(component) {
+    debian.extend(component.tree.git_tag.as_ref().map(|_| "git"));
+    if component.uses_hip() {
         debian.extend(["hipcc", "libamdhip64-dev", "pkg-rocm-tools"]);
     }
     let mut needs = Vec::new();

@@ -24,6 +24,14 @@ pub(crate) fn series(job: &Job, pristine: &Pristine) -> Result<Vec<PortablePatch
         while name.is_empty() || name == "series" || series.iter().any(|it| it.name == name) {
             name = format!("{}-{name}", series.len() + 1);
         }
+        if patch.fuzz > 0 {
+            let component = &job.component().name;
+            job.warn(format!(
+                "Debian and Fedora refuse the fuzz that `{}` needs; `patch edit {component}` and \
+                 `patch save {component}` renew it",
+                patch.name
+            ));
+        }
         let text = rewrite(&fs_err::read(&patch.file)?, patch, job.maintainer(), &pristine.folder);
         series.push(PortablePatch { name, text });
     }
@@ -41,6 +49,7 @@ fn rewrite(text: &[u8], patch: &Patch, maintainer: &str, source: &Path) -> Vec<u
     let head = String::from_utf8_lossy(&head.concat()).replace("\r\n", "\n");
     let mut out = header(&head, &patch.name, maintainer).into_bytes();
 
+    let is_at_depth = patch.strip == 1 && patch.folder.as_os_str().is_empty();
     let (mut hunk, mut keeps_cr) = (Hunk::default(), true);
     for line in body {
         if hunk.takes(line) {
@@ -55,20 +64,41 @@ fn rewrite(text: &[u8], patch: &Patch, maintainer: &str, source: &Path) -> Vec<u
         hunk = Hunk::starting_at(text).unwrap_or_default();
         let text = match text.split_at_checked(4) {
             Some((mark @ ("--- " | "+++ "), rest)) if !rest.starts_with("/dev/null") => {
-                let path = stripped(rest, patch.strip);
+                let path = &patch.folder.join(stripped(rest, patch.strip)).display().to_string();
                 let target = std::fs::read(source.join(path.split('\t').next().unwrap_or(path)));
                 let is_crlf = |bytes: Vec<u8>| bytes.windows(2).any(|pair| pair == b"\r\n");
                 keeps_cr = target.map_or(!text_has_cr(line), is_crlf);
                 let top = if mark == "--- " { "a" } else { "b" };
-                if patch.strip == 1 { text.into() } else { format!("{mark}{top}/{path}") }
+                if is_at_depth { text.into() } else { format!("{mark}{top}/{path}") }
             }
+            // git's own lines carry modes, renames and empty files.
+            _ if !is_at_depth && let Some(line) = moved_git_line(text, patch) => line,
             // These would name the files at the old depth.
-            Some(("diff" | "Inde", _)) if patch.strip != 1 => continue,
+            Some(("diff" | "Inde", _)) if !is_at_depth => continue,
             _ => text.to_string(),
         };
         out.extend(format!("{text}\n").bytes());
     }
     out
+}
+
+fn moved_git_line(line: &str, patch: &Patch) -> Option<String> {
+    let moved =
+        |path: &str, levels| patch.folder.join(stripped(path, levels)).display().to_string();
+    if let Some(paths) = line.strip_prefix("diff --git ") {
+        let (old, new) = paths
+            .split_once(" b/")
+            .map(|(old, _)| (old, &paths[old.len() + 1..]))
+            .or(paths.split_once(' '))?;
+        return Some(format!(
+            "diff --git a/{} b/{}",
+            moved(old, patch.strip),
+            moved(new, patch.strip)
+        ));
+    }
+    let starts = ["rename from ", "rename to ", "copy from ", "copy to "];
+    let start = starts.into_iter().find(|start| line.starts_with(start))?;
+    Some(format!("{start}{}", moved(&line[start.len()..], patch.strip.saturating_sub(1))))
 }
 
 fn text_has_cr(line: &[u8]) -> bool {
@@ -135,7 +165,7 @@ mod tests {
     fn rewritten(text: &str, strip: u32, file: &str) -> String {
         let source = tempfile::tempdir().unwrap();
         std::fs::write(source.path().join("k.h"), file).unwrap();
-        let patch = Patch { name: "01-fix_it.patch".into(), file: Default::default(), strip };
+        let patch = Patch { name: "01-fix_it.patch".into(), strip, ..Patch::default() };
         String::from_utf8(rewrite(text.as_bytes(), &patch, "A <a@b>", source.path())).unwrap()
     }
 
@@ -147,6 +177,16 @@ mod tests {
             let text = format!("diff -u {top}k.h\n--- {top}k.h\n+++ {top}k.h\n{hunk}");
             assert_eq!(rewritten(&text, strip, ""), format!("{header}{hunk}"));
         }
+    }
+
+    #[test]
+    fn modes_and_renames_move_with_their_files() {
+        let diff = |top| {
+            format!(
+                "diff --git a/{top}x b/{top}y\nnew mode 100755\nrename from {top}x\nrename to {top}y\n"
+            )
+        };
+        assert!(rewritten(&diff("projects/k/"), 3, "").ends_with(&diff("")));
     }
 
     #[test]

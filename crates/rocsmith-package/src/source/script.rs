@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use rocsmith_recipe::{BuildSystem, Component, Distro, InstallFrom, InstallRule};
-use rocsmith_recipe::{Placeholder, Template};
+use rocsmith_recipe::{GpuOptions, HipDriver, Placeholder, Substitution, Template};
 use rocsmith_toolchain::{CMAKE_FLAG_VARIABLES, host_only};
 
 use crate::job::Job;
@@ -18,6 +18,9 @@ const WITHOUT_OLD_LAYOUT: [&str; 2] =
     ["-DROCM_SYMLINK_LIBS=OFF", "-DBUILD_FILE_REORG_BACKWARD_COMPATIBILITY=OFF"];
 /// CMake 4 refuses projects that ask for a version older than this.
 pub(crate) const OLDEST_POLICIES: &str = "-DCMAKE_POLICY_VERSION_MINIMUM=3.5";
+
+/// Prints it as `6.4.43484`.
+pub(crate) const ASK_HIP_VERSION: &str = "hipconfig --version | cut -d- -f1";
 
 /// Stands for a line break where a command has to stay on one line.
 pub(crate) const NEWLINE: &str = "${newline}";
@@ -52,9 +55,9 @@ pub(crate) fn quote(escaped: String) -> String {
 }
 
 /// The recipe's CMake options, with those for `distro` on top.
-pub(crate) fn cmake_options(component: &Component, distro: Distro) -> BTreeMap<&String, &String> {
-    let BuildSystem::Cmake(cmake) = &component.build.system else { return BTreeMap::new() };
-    cmake.options.iter().chain(&component.overrides(distro).options).collect()
+pub(crate) fn cmake_options(component: &Component, distro: Distro) -> BTreeMap<&String, &Template> {
+    let own = component.build.cmake().into_iter();
+    own.flat_map(|cmake| cmake.options.iter().chain(&component.overrides(distro).options)).collect()
 }
 
 /// The CMake options with which a distro installs the very files that rocsmith found.
@@ -70,6 +73,23 @@ pub(crate) fn as_rocsmith_builds(job: &Job, distro: Distro) -> Vec<String> {
     let mut given = cmake_options(job.component(), distro).into_keys();
     if distro != Distro::Debian && !given.any(|name| name.starts_with("BUILD_SHARED_LIBS")) {
         options.push("-UBUILD_SHARED_LIBS".into());
+    }
+    // Gentoo's eclass has a folder of its own for documents, in which a fix-up would miss them.
+    let mut rules = job.component().install.iter();
+    if distro == Distro::Gentoo && rules.any(|rule| rule.to_string().contains("/doc/")) {
+        options.push("-UCMAKE_INSTALL_DOCDIR".into());
+    }
+    let tables = job.component().build.cmake().map(|cmake| {
+        let processors = cmake.gpu_options.iter().flat_map(|table| &table.processors);
+        cmake.options_for(
+            &processors.flat_map(|name| name.parse::<rocsmith_target::Target>()).collect(),
+        )
+    });
+    if let Some(Err(error)) = tables {
+        job.warn(format!(
+            "{}; where a distro builds those GPUs together, the later table wins",
+            error.message()
+        ));
     }
     options
 }
@@ -97,20 +117,96 @@ impl Dialect<'_> {
 
     pub fn options(&self, component: &Component, distro: Distro) -> Vec<String> {
         let options = cmake_options(component, distro).into_iter();
-        options.map(|(name, value)| self.option(name, value)).collect()
+        options.map(|(name, value)| self.option(component, name, value)).collect()
+    }
+
+    pub fn option(&self, component: &Component, name: &str, value: &Template) -> String {
+        let mut variables = CMAKE_FLAG_VARIABLES.into_iter();
+        match variables.find(|(it, _)| name.split(':').next() == Some(it)) {
+            Some((_, distros)) => {
+                format!("-D{name}={}", self.flags_after(component, distros, value))
+            }
+            None => format!("-D{name}={}", self.argument(value)),
+        }
     }
 
     /// A recipe's compiler and linker flags follow the distro's, which they would otherwise replace.
-    pub fn option(&self, name: &str, value: &str) -> String {
-        let mut variables = CMAKE_FLAG_VARIABLES.into_iter();
-        let Some((_, distros)) = variables.find(|(it, _)| name.split(':').next() == Some(it))
-        else {
-            return format!("-D{name}={}", self.word(value));
-        };
+    fn flags_after(&self, component: &Component, variable: &str, flags: &Template) -> String {
         let dollar = (self.escape)("$").replace('\\', "");
-        let may_be_hip = ["CXXFLAGS", "HIPFLAGS"].contains(&distros);
-        let own = if may_be_hip { host_only(value) } else { value.into() };
-        format!("-D{name}=\"{dollar}{{{distros}}} {}\"", (self.escape)(&own))
+        let may_be_hip = variable == "HIPFLAGS"
+            || (variable == "CXXFLAGS"
+                && component.uses_hip()
+                && component.build.compiler != HipDriver::Gcc);
+        let own = if may_be_hip { host_only(&self.text(flags)) } else { self.text(flags) };
+        format!("\"{dollar}{{{variable}}} {own}\"")
+    }
+
+    /// One test for each of the recipe's tables per GPU. `add` makes the command that adds options.
+    pub fn gpu_options(
+        &self,
+        component: &Component,
+        add: impl Fn(String) -> String,
+    ) -> Vec<String> {
+        let gpus = (self.value)(Placeholder::GpuList);
+        let tables = component.build.cmake().into_iter().flat_map(|cmake| &cmake.gpu_options);
+        let test = |table: &GpuOptions| {
+            let options =
+                table.options.iter().map(|(name, value)| self.option(component, name, value));
+            let (any, add) = (table.processors.join("|"), add(Vec::from_iter(options).join(" ")));
+            format!("if echo \"{gpus}\" | grep -qwE '{any}'; then {add}; fi")
+        };
+        tables.map(|table| test(table)).collect()
+    }
+
+    /// The recipe's `env`, and the jobs for a script's make, each as `NAME=VALUE`.
+    pub fn variables(&self, component: &Component) -> Vec<String> {
+        let assignment = |(name, value): (&String, &Template)| match CMAKE_FLAG_VARIABLES
+            .iter()
+            .any(|(_, flags)| flags == name)
+        {
+            true => format!("{name}={}", self.flags_after(component, name, value)),
+            false => format!("{name}={}", self.argument(value)),
+        };
+        let is_script = matches!(component.build.system, BuildSystem::Script);
+        let jobs =
+            is_script.then(|| format!("MAKEFLAGS=\"-j{}\"", (self.value)(Placeholder::Jobs)));
+        jobs.into_iter().chain(component.build.env.iter().map(assignment)).collect()
+    }
+
+    /// The commands for the root of the patched source: its substitutions, then its git tag.
+    pub fn adapting(&self, component: &Component) -> Vec<String> {
+        let for_sed = |text: &str, special: &str| {
+            let character = |c: char| match c {
+                '|' => r"\x7c".into(),
+                _ if special.contains(c) => format!("\\{c}"),
+                _ => c.to_string(),
+            };
+            (self.escape)(&String::from_iter(text.chars().map(character)))
+        };
+        let substitution = |Substitution { file, find, with }: &Substitution| {
+            let (find, file) = (for_sed(find, r"\.*[^$"), self.word(&file.to_string_lossy()));
+            let with = with.render(|text| for_sed(text, r"\&"), self.value);
+            format!("sed -i -e \"s|{find}|{with}|g\" -- {file}")
+        };
+        let tagging = component.tree.tagging_commands().into_iter().map(|words| words.join(" "));
+        component.tree.substitutions.iter().map(|it| substitution(it)).chain(tagging).collect()
+    }
+
+    /// The commands for a rule that moves or removes what is installed below `root`.
+    pub fn fix_up(&self, rule: &InstallRule, root: &str) -> Vec<String> {
+        let to = format!("{root}{}", self.text(&rule.to));
+        let InstallFrom::Move(from) = &rule.from else {
+            let wild = format!("\"{}\"", to.replace('*', "\"*\"").replace('?', "\"?\""));
+            return vec![format!(
+                "rm -r {}",
+                wild.strip_suffix("\"\"").filter(|_| to.ends_with(['*', '?'])).unwrap_or(&wild)
+            )];
+        };
+        let from = quote(format!("{root}{}", self.text(from)));
+        vec![
+            format!("mkdir -p {}", quote(folder_of(&to).into())),
+            format!("mv -T {from} {}", quote(to)),
+        ]
     }
 
     fn text(&self, template: &Template) -> String {
@@ -128,6 +224,10 @@ impl Dialect<'_> {
             let line = match (&rule.from, file_mode(model, rule)) {
                 (InstallFrom::Copy(file), Some(mode)) => {
                     lines.push(format!("install -D -m {mode:o} -- {} {to}", from(file)));
+                    continue;
+                }
+                (InstallFrom::Move(_) | InstallFrom::Remove, _) => {
+                    lines.extend(self.fix_up(rule, root));
                     continue;
                 }
                 (InstallFrom::Copy(folder), None) => format!("cp -RHT -- {} {to}", from(folder)),

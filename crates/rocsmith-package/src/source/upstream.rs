@@ -59,6 +59,10 @@ impl<'a> Upstream<'a> {
         })
     }
 
+    pub fn is_download(&self) -> bool {
+        self.download.is_some()
+    }
+
     /// The name of cargo's settings in `.cargo`, if the source has any.
     pub fn cargo_config(&self) -> Option<&'static str> {
         ["config.toml", "config"]
@@ -97,6 +101,14 @@ pub(crate) fn public_url(source: &Source) -> Option<String> {
     Some(url_word(&format!("{scheme}://{}", &rest[login..])))
 }
 
+/// The PEP 517 backend that a Python source names, by its first word.
+pub(crate) fn python_backend(pristine: &Pristine) -> String {
+    let text = std::fs::read_to_string(pristine.folder.join("pyproject.toml")).unwrap_or_default();
+    let project = text.parse::<toml::Table>().unwrap_or_default();
+    let backend = project.get("build-system").and_then(|it| it.get("build-backend")?.as_str());
+    backend.and_then(|it| it.split(['.', ':']).next()).unwrap_or("setuptools").into()
+}
+
 /// The oldest Rust that a cargo source says it builds with.
 pub(crate) fn rust_version(pristine: &Pristine) -> Option<String> {
     let text = std::fs::read_to_string(pristine.folder.join("Cargo.toml")).ok()?;
@@ -107,7 +119,7 @@ pub(crate) fn rust_version(pristine: &Pristine) -> Option<String> {
     versions.find(|text| text.chars().all(|c| c.is_ascii_digit() || c == '.')).map(String::from)
 }
 
-fn ending(archive: &Path) -> Result<&'static str> {
+pub(super) fn ending(archive: &Path) -> Result<&'static str> {
     let mut head = Vec::new();
     fs_err::File::open(archive)?.take(8).read_to_end(&mut head)?;
     Ok(ENDINGS.iter().find(|(magic, _)| head.starts_with(magic)).map_or("tar", |(_, end)| end))

@@ -222,6 +222,7 @@ needs-gpu = false"#,
             gpus: GPUS.parse().unwrap(),
             trees: Layout::ALL.map(|layout| (layout, root.join(layout.name()))).into(),
             licenses: self.path(&format!("licenses/{}", component.name)),
+            is_chosen: true,
         }
     }
 
@@ -259,9 +260,7 @@ needs-gpu = false"#,
             stack: &stack,
             built: &self.built(component),
             model: &models[name],
-            requirements: depends
-                .map(|on| Requirement::new(&models[&*on.name], &on.requirement))
-                .collect(),
+            requirements: depends.map(|on| Requirement::new(&models[&*on.name], on)).collect(),
             foundations: Vec::new(),
             crates: Default::default(),
             choices: self.choices,
@@ -294,6 +293,7 @@ impl Workshop for Fixture {
         Ok(Pristine {
             folder: self.path(&format!("source/{}", component.name)),
             archive: (!is_local).then(|| (self.path("download"), Some("top 1".into()))),
+            extra_archives: Vec::new(),
         })
     }
 

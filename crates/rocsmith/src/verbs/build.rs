@@ -15,16 +15,17 @@ use crate::invocation::source_date_epoch;
 pub(super) struct Finished<'a> {
     pub(super) stack: &'a Stack,
     pub(super) builder: &'a Builder<'a>,
+    pub(super) output: &'a Output,
     pub(super) plan: &'a Plan<'a>,
     pub(super) products: BTreeMap<&'a str, Product>,
 }
 
 pub(super) fn run(invocation: &Invocation<'_>, selection: &Selection) -> Result<()> {
-    build_then(invocation, selection, &[], None, |Finished { builder, plan, products, .. }| {
+    build_then(invocation, selection, &[], None, |Finished { output, plan, products, .. }| {
         let (mut components, mut text) = (Vec::new(), String::new());
-        for planned in &plan.steps {
+        for planned in plan.steps.iter().filter(|planned| planned.task.is_chosen) {
             let component = planned.task.component;
-            let stage = builder.output.stage(&component.name);
+            let stage = output.stage(&component.name);
             let wanted = component.gpus_to_hold(&planned.task.gpus);
             let verdict = rocsmith_inspect::inspect(&stage)?.check_exact(&wanted);
             verdict.into_result().map_err(|error| error.prefixed(&component.name))?;
@@ -64,14 +65,7 @@ pub(super) fn build_then(
     environment.secure(&roots)?;
 
     let plan = Plan::new(tasks, &environment, &store, epoch)?;
-    let builder = Builder {
-        environment: &environment,
-        store: &store,
-        output: &output,
-        jobs: invocation.jobs(),
-        memory: invocation.options.memory,
-        reporter: invocation.console,
-    };
-    let products = builder.build(&plan)?;
-    then(Finished { stack: &stack, builder: &builder, plan: &plan, products })
+    let builder = invocation.builder(&environment, &store, &logs);
+    let products = builder.build(&plan, &output)?;
+    then(Finished { stack: &stack, builder: &builder, output: &output, plan: &plan, products })
 }

@@ -23,7 +23,8 @@ pub(super) fn run(
     formats: &[String],
     args: &DistArgs,
 ) -> Result<()> {
-    let formats = chosen_formats(formats, args)?;
+    let is_trial = invocation.variant().is_some() || !invocation.options.working_copy.is_empty();
+    let formats = chosen_formats(formats, args, is_trial)?;
     let choices = Choices {
         layout: Layout::with_prefix(&args.prefix)?,
         split: args.split_gpu.map(|by| match by {
@@ -35,6 +36,10 @@ pub(super) fn run(
     if choices.layout.is_some() && formats.iter().any(|format| format.is_source()) {
         return Err(Error::bad_input("a source package installs where its distro says")
             .help("with `--prefix`, `--format` takes only deb, rpm and tar"));
+    }
+    if is_trial && formats.iter().any(|format| format.is_source()) {
+        return Err(Error::bad_input("a source package is the release build of the pinned source")
+            .help("with a variant or a working copy, `--format` takes only deb, rpm and tar"));
     }
     if args.check_reproducible {
         return reproducible::run(invocation, selection, &formats, args);
@@ -49,7 +54,7 @@ pub(super) fn run(
             built: &built,
             formats: &formats,
             choices,
-            out: builder.output.dir(),
+            out: finished.output.dir(),
             built_on: finished.built_on()?,
             source_date_epoch: finished.plan.timestamp(),
             jobs: builder.jobs,
@@ -65,21 +70,21 @@ pub(super) fn run(
         let paths = manifest.artifacts.iter().filter(|artifact| {
             artifact.package.is_some()
                 && formats.contains(&artifact.format)
-                && finished.products.contains_key(artifact.component.as_str())
+                && built.iter().any(|it| it.is_chosen && it.component.name == artifact.component)
         });
         let text: String = paths
-            .map(|artifact| format!("{}\n", builder.output.dir().join(&artifact.path).display()))
+            .map(|artifact| format!("{}\n", finished.output.dir().join(&artifact.path).display()))
             .collect();
         invocation.console.answer(&manifest, text)
     })
 }
 
-fn chosen_formats(names: &[String], args: &DistArgs) -> Result<Vec<Format>> {
+fn chosen_formats(names: &[String], args: &DistArgs, is_trial: bool) -> Result<Vec<Format>> {
     let mut formats: BTreeSet<Format> = names.iter().map(|it| it.parse()).collect::<Result<_>>()?;
     if formats.is_empty() {
         formats = match &args.update {
             Some(folder) => refresh::format_in(folder).into_iter().collect(),
-            None if Layout::with_prefix(&args.prefix)?.is_some() => {
+            None if is_trial || Layout::with_prefix(&args.prefix)?.is_some() => {
                 [Format::Deb, Format::Rpm].into()
             }
             None => Format::DEFAULT.into(),
@@ -105,10 +110,13 @@ fn update(
     only_checks: bool,
 ) -> Result<()> {
     // A dependency has a packaging folder of its own.
-    let components: Vec<&str> = match &selection.components[..] {
-        [] => dist.built.iter().map(|built| built.component.name.as_str()).collect(),
-        named => BTreeSet::from_iter(named.iter().map(String::as_str)).into_iter().collect(),
+    let named = super::plan::named(dist.stack, selection)?;
+    let is_refreshed = |built: &&Built<'_>| {
+        named.contains(&built.component.name)
+            || (selection.components.is_empty() && built.is_chosen)
     };
+    let components =
+        Vec::from_iter(dist.built.iter().filter(is_refreshed).map(|it| &*it.component.name));
     let (made, now) = (dist.make_all()?, crate::invocation::now()?);
     let refresh =
         Refresh { folder, format: dist.formats[0], components: &components, out: dist.out, now };
@@ -145,10 +153,11 @@ impl<'a> Finished<'a> {
         Built {
             component: task.component,
             key: planned.key.clone(),
-            source_key: task.source_key(),
+            source_key: task.sources.key(),
             gpus: task.gpus.clone(),
             trees: task.layouts.iter().map(|&layout| (layout, product.tree(layout))).collect(),
             licenses: product.licenses(),
+            is_chosen: task.is_chosen,
         }
     }
 
@@ -188,12 +197,14 @@ impl Workshop for Finished<'_> {
     }
 
     fn pristine(&self, component: &Component) -> Result<Pristine> {
-        let unpatched = self.builder.unpatched_source(self.task(component)?)?;
-        Ok(Pristine { folder: unpatched.folder, archive: unpatched.archive })
+        let unpatched = self.builder.unpatched_source(&self.task(component)?.sources)?;
+        let mut archives = unpatched.downloads.into_iter();
+        let archive = archives.next().flatten();
+        Ok(Pristine { folder: unpatched.folder, archive, extra_archives: archives.collect() })
     }
 
     fn crates(&self, component: &Component) -> Result<Option<VendoredCrates>> {
-        let vendored = self.builder.vendored_crates(self.task(component)?)?;
+        let vendored = self.builder.vendored_crates(&self.task(component)?.sources)?;
         Ok(vendored.map(|it| VendoredCrates { folder: it.folder, used: it.used }))
     }
 }

@@ -145,6 +145,9 @@ fn checks(invocation: &Invocation<'_>) -> Vec<Check> {
 
 fn lock_check(stack: &Stack) -> Check {
     let describe = |lock: Lock| {
+        if !lock.has_packages() {
+            return "only a host's toolchain; the first locked build pins packages".into();
+        }
         let hipcc = lock.packages.get("hipcc").map_or("none", |package| &package.version);
         format!(
             "{} packages of Debian {} as of {}; hipcc {hipcc}",

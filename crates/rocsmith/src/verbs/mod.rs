@@ -1,11 +1,15 @@
 //! One module per verb, or per few that belong together.
 
 mod build;
+mod bump;
 mod cache;
 mod dist;
 mod doctor;
+mod environment;
 mod inspect;
 mod lint;
+mod new;
+mod patch;
 mod plan;
 mod repo;
 mod reproducible;
@@ -16,6 +20,7 @@ use std::process::ExitCode;
 use rocsmith_diagnostic::{Error, Result};
 use serde_json::json;
 
+use crate::cli::{EnvVerb, LockVerb};
 use crate::gpus::Asked;
 use crate::{Invocation, Verb};
 
@@ -28,6 +33,14 @@ pub(crate) fn dispatch(invocation: &Invocation<'_>, verb: &Verb) -> Result<ExitC
         Verb::Lint(args) => lint::run(invocation, args)?,
         Verb::Build(selection) => build::run(invocation, selection)?,
         Verb::Plan(selection) => plan::run(invocation, selection)?,
+        Verb::Init { folder } => new::init(invocation, folder)?,
+        Verb::New(args) => new::run(invocation, args)?,
+        Verb::Bump(args) => bump::run(invocation, args)?,
+        Verb::Patch(verb) => patch::run(invocation, verb)?,
+        Verb::Fetch { components } => environment::fetch(invocation, components)?,
+        Verb::Lock(LockVerb::Update { dry_run }) => environment::update_lock(invocation, *dry_run)?,
+        Verb::Env(EnvVerb::Export { file }) => environment::export(invocation, file)?,
+        Verb::Env(EnvVerb::Import { file }) => environment::import(invocation, file)?,
         Verb::Inspect { path } => inspect::list(invocation, path)?,
         Verb::Verify { path } => inspect::verify(invocation, path)?,
         Verb::Targets { list } => targets(invocation, list)?,

@@ -32,7 +32,14 @@ pub(super) fn tasks<'s>(
             series.display()
         ));
     }
-    let tasks = rocsmith_engine::tasks(stack, &selection.components, &gpus, store)?;
+    let names = named(stack, selection)?;
+    let mut tasks = rocsmith_engine::tasks(stack, &names, &gpus, store)?;
+    for task in &mut tasks {
+        task.is_chosen = !selection.only || names.contains(&task.component.name);
+        for origin in task.component.origins().filter(|origin| origin.is_working_copy) {
+            console.note(&format!("{} is built from {}", task.component.name, origin.value));
+        }
+    }
     for task in tasks.iter().filter(|task| !task.dropped_gpus.is_empty()) {
         let (name, dropped) = (&task.component.name, &task.dropped_gpus);
         console.warn(&format!(
@@ -41,6 +48,15 @@ pub(super) fn tasks<'s>(
         ));
     }
     Ok((gpus, tasks))
+}
+
+/// The components that the user asked for, without those that they merely need.
+pub(super) fn named(stack: &Stack, selection: &Selection) -> Result<Vec<String>> {
+    let components = match selection.with_dependents {
+        true => stack.named_with_dependents(&selection.components)?,
+        false => stack.named(&selection.components)?,
+    };
+    Ok(components.iter().map(|component| component.name.clone()).collect())
 }
 
 fn plan_then(
@@ -64,28 +80,35 @@ fn plan_then(
 }
 
 pub(super) fn explain(invocation: &Invocation<'_>, name: &str) -> Result<()> {
-    plan_then(invocation, &Selection { components: vec![name.into()] }, |plan, _, _| {
-        let (mut components, mut text) = (Vec::new(), String::new());
-        for planned in &plan.steps {
-            let name = &planned.task.component.name;
-            let _ = match &planned.state {
-                State::Cached => writeln!(text, "{name} is cached"),
-                State::Build { reason } => writeln!(text, "{name} will be built, because {reason}"),
-            };
-            let mut changes = Vec::new();
-            if let Some(last) = &planned.last_inputs {
-                for input in planned.inputs.changed_since(last) {
-                    let (before, now) = (last.get(input), planned.inputs.get(input));
-                    let _ = writeln!(text, "  {input}: {} -> {}", abridged(before), abridged(now));
-                    changes.push(json!({ "input": input, "before": before, "now": now }));
+    plan_then(
+        invocation,
+        &Selection { components: vec![name.into()], ..Selection::default() },
+        |plan, _, _| {
+            let (mut components, mut text) = (Vec::new(), String::new());
+            for planned in &plan.steps {
+                let name = &planned.task.component.name;
+                let _ = match &planned.state {
+                    State::Cached => writeln!(text, "{name} is cached"),
+                    State::Build { reason } => {
+                        writeln!(text, "{name} will be built, because {reason}")
+                    }
+                };
+                let mut changes = Vec::new();
+                if let Some(last) = &planned.last_inputs {
+                    for input in planned.inputs.changed_since(last) {
+                        let (before, now) = (last.get(input), planned.inputs.get(input));
+                        let _ =
+                            writeln!(text, "  {input}: {} -> {}", abridged(before), abridged(now));
+                        changes.push(json!({ "input": input, "before": before, "now": now }));
+                    }
                 }
+                let mut entry = to_json(planned);
+                entry["changes"] = changes.into();
+                components.push(entry);
             }
-            let mut entry = to_json(planned);
-            entry["changes"] = changes.into();
-            components.push(entry);
-        }
-        invocation.console.answer(&json!({ "components": components }), text)
-    })
+            invocation.console.answer(&json!({ "components": components }), text)
+        },
+    )
 }
 
 /// An input's values, with hashes cut short.
@@ -122,6 +145,10 @@ fn show(
         );
         let _ = writeln!(text, "   source: {}", component.source.value);
         for (label, items) in [
+            (
+                "extra sources",
+                component.tree.extras.iter().filter_map(|it| it.to.to_str()).collect(),
+            ),
             ("patches", component.patches.iter().map(|patch| patch.name.as_str()).collect()),
             ("after", dependency_names(&planned.task)),
             ("packages", packages.clone()),
@@ -160,6 +187,8 @@ pub(super) fn to_json(planned: &Planned<'_>) -> serde_json::Value {
         "dropped_gpus": task.dropped_gpus,
         "dependencies": dependency_names(task),
         "packages": task.packages,
+        "variant": task.component.build.variant,
+        "chosen": task.is_chosen,
         "key": planned.key,
         "cached": reason.is_none(),
         "reason": reason,

@@ -35,6 +35,9 @@ pub(super) fn run(
         (matches!(args.split_gpu, Some(SplitBy::Family)), "--split-gpu=family"),
         (options.env == Env::Host, "--env=host"),
         (options.locked, "--locked"),
+        (options.offline, "--offline"),
+        (selection.with_dependents, "--with-dependents"),
+        (selection.only, "--only"),
         (options.no_install, "--no-install"),
         (options.verbose, "--verbose"),
     ];
@@ -45,6 +48,8 @@ pub(super) fn run(
         format!("--jobs={}", invocation.jobs()),
     ];
     arguments.extend(options.memory.map(|bytes| format!("--memory={bytes}")));
+    arguments.extend(options.variant.iter().map(|name| format!("--variant={name}")));
+    arguments.extend(options.working_copy.iter().map(|text| format!("--working-copy={text}")));
     arguments.extend(flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.to_string()));
     arguments.extend(selection.components.iter().cloned());
 

@@ -43,7 +43,10 @@ pub(super) fn run(invocation: &Invocation<'_>, args: &ShellArgs) -> Result<ExitC
     // LLVM's tools are there under their plain names.
     let mut path = sandbox.inherited("PATH").unwrap_or_default();
     path.push(":");
-    path.push(environment.compiler()?.clang.parent().unwrap_or(Path::new("/usr/bin")));
+    let compiler = environment.compiler()?;
+    path.push(compiler.rocm.join("bin"));
+    path.push(":");
+    path.push(compiler.clang.parent().unwrap_or(Path::new("/usr/bin")));
     if args.with.iter().any(|name| name == PORTAGE.name)
         && let Some(programs) = environment.add_python_tool(&mut sandbox, &PORTAGE)?
     {

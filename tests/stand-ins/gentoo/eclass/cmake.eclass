@@ -5,13 +5,13 @@ cmake_src_prepare() { default; }
 
 cmake_src_configure() {
 	BUILD_DIR=${WORKDIR}/${P}_build
-	cmake -G Ninja -S "${S}" -B "${BUILD_DIR}" -DCMAKE_BUILD_TYPE=RelWithDebInfo \
+	cmake -G Ninja -S "${CMAKE_USE_DIR:-${S}}" -B "${BUILD_DIR}" -DCMAKE_BUILD_TYPE=RelWithDebInfo \
 		-DCMAKE_{C,CXX,HIP}_FLAGS_RELWITHDEBINFO= -DBUILD_SHARED_LIBS=ON \
 		-DCMAKE_INSTALL_PREFIX="${EPREFIX}/usr" -DCMAKE_INSTALL_LIBDIR:PATH="$(get_libdir)" \
 		"${mycmakeargs[@]}" || die
 }
 
-cmake_src_compile() { cmake --build "${BUILD_DIR}" || die; }
+cmake_src_compile() { ninja -C "${BUILD_DIR}" "$@" || die; }
 
 cmake_src_test() { ctest --test-dir "${BUILD_DIR}" || die; }
 

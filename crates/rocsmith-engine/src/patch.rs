@@ -1,0 +1,252 @@
+//! Applies patches with GNU patch, to a copy of a source. Each goes in whole or not at all.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use rocsmith_diagnostic::{Error, Result};
+use rocsmith_recipe::{Component, Located, Origin, Patch};
+use rocsmith_store::{tree, write_atomically};
+use rocsmith_toolchain::{Access, Process, Sandbox, Step};
+
+use crate::{Builder, Sources, queue};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Fit {
+    Applies,
+    /// The source already holds all of it.
+    Upstream,
+    /// With the files and hunks that do not fit.
+    Fails(String),
+    /// With the limit that this version or platform does not meet.
+    LeftOut(String),
+}
+
+pub(crate) fn apply_series(
+    builder: &Builder<'_>,
+    component: &Component,
+    source: &Path,
+) -> Result<()> {
+    if component.patches.is_empty() {
+        return Ok(());
+    }
+    Patcher::run(builder, component, source, |patcher| {
+        let has_working_copy = component.origins().any(|origin| origin.is_working_copy);
+        let stacked = if has_working_copy { patcher.undoable(component)? } else { Vec::new() };
+        for patch in &component.patches {
+            let (name, origin) = (&patch.name, origin_of(component, patch));
+            if queue::commits_in(origin).contains(name) {
+                continue;
+            }
+            let error = match patcher.apply(patch)? {
+                Fit::Applies | Fit::LeftOut(_) => continue,
+                fit if origin.is_working_copy
+                    && (fit == Fit::Upstream || stacked.contains(&&patch.file)) =>
+                {
+                    builder.reporter.note(&format!("  the working copy already holds `{name}`"));
+                    continue;
+                }
+                Fit::Upstream => Error::failed(format!("`{name}` is already applied upstream"))
+                    .help("remove it from the series, or limit it there: `# [version < X]`"),
+                Fit::Fails(hunks) => {
+                    Error::failed(format!("`{name}` does not apply")).detail(hunks).help(format!(
+                        "its context must match exactly; `patch edit {}` helps to renew it",
+                        component.name
+                    ))
+                }
+            };
+            return Err(error.at(patch.place.clone()));
+        }
+        Ok(())
+    })
+}
+
+fn origin_of<'a>(component: &'a Component, patch: &Patch) -> &'a Origin {
+    let extra = component.tree.extras.iter().find(|extra| extra.to == patch.folder);
+    extra.map_or(&component.source, |extra| &extra.origin)
+}
+
+impl Builder<'_> {
+    /// How each patch of the series fits, on top of the earlier ones that do.
+    pub fn check_patches<'a>(&self, sources: &Sources<'a>) -> Result<Vec<(&'a Patch, Fit)>> {
+        let component = sources.component;
+        if component.series.is_empty() {
+            return Ok(Vec::new());
+        }
+        let scratch = self.store.scratch()?;
+        let source = &scratch.path().join("source");
+        sources.assemble(self, source)?;
+        Patcher::run(self, component, source, |patcher| {
+            component.series.iter().map(|patch| Ok((&patch.value, patcher.apply(patch)?))).collect()
+        })
+    }
+}
+
+pub(crate) struct Patcher<'a> {
+    step: &'a Step<'a>,
+    sandbox: Sandbox,
+    source: &'a Path,
+}
+
+/// What one run of patch said.
+struct Attempt {
+    succeeded: bool,
+    lines: Vec<String>,
+    options: Vec<&'static str>,
+}
+
+impl Patcher<'_> {
+    pub(crate) fn run<T>(
+        builder: &Builder<'_>,
+        component: &Component,
+        source: &Path,
+        work: impl FnOnce(&Patcher<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let sandbox = builder.environment.sandbox(&[])?;
+        builder.step(&component.name, "patch", |step| work(&Patcher { step, sandbox, source }))
+    }
+
+    /// Changes the source only if the answer is [`Fit::Applies`].
+    pub(crate) fn apply(&self, patch: &Patch) -> Result<Fit> {
+        if let Some(limit) = &patch.left_out {
+            return Ok(Fit::LeftOut(limit.clone()));
+        }
+        let text = fs_err::read(&patch.file)?;
+        let [forward, backward] =
+            [&[][..], &["--reverse"]].map(|way| self.dry_run(patch, &text, way));
+        // Where both ways fit, one of them has found code that merely looks alike, further off.
+        // Lines that are only added can also fit a second time in the very same place.
+        let is_held = match (backward.succeeded, forward.succeeded) {
+            (true, true) if backward.distance() == forward.distance() => only_adds(&text),
+            (true, true) => backward.distance() < forward.distance(),
+            (is_undone, _) => is_undone,
+        };
+        if is_held {
+            return Ok(Fit::Upstream);
+        }
+        let mut seen = BTreeSet::new();
+        let attempt =
+            if !forward.lines.iter().filter(|it| names_a_file(it)).all(|it| seen.insert(it)) {
+                // A dry run cannot follow a patch that changes one file twice.
+                self.attempt_on_a_copy(patch, &forward.options)?
+            } else if forward.succeeded {
+                self.attempt(patch, self.source, &forward.options)
+            } else {
+                forward
+            };
+        Ok(match attempt.succeeded {
+            true if attempt.lines.is_empty() => Fit::Fails("it changes no file".into()),
+            true => Fit::Applies,
+            false => Fit::Fails(attempt.faults()),
+        })
+    }
+
+    /// patch drops the CRs of a CRLF patch, which is right unless the source has them too.
+    fn dry_run(&self, patch: &Patch, text: &[u8], way: &[&'static str]) -> Attempt {
+        let run = |mode: &[&'static str]| Attempt {
+            options: [way, mode].concat(),
+            ..self.attempt(patch, self.source, &[way, mode, &["--dry-run"]].concat())
+        };
+        let plain = run(&[]);
+        let binary = (!plain.succeeded && text.contains(&b'\r')).then(|| run(&["--binary"]));
+        binary.filter(|it| it.succeeded).unwrap_or(plain)
+    }
+
+    /// patch replaces files by renaming, so the copy can be made of links.
+    fn copy(&self) -> Result<PathBuf> {
+        let copy = self.source.with_added_extension("trial");
+        tree::link(self.source, &copy).map(|()| copy)
+    }
+
+    fn attempt_on_a_copy(&self, patch: &Patch, options: &[&'static str]) -> Result<Attempt> {
+        let copy = &self.copy()?;
+        let attempt = self.attempt(patch, copy, options);
+        if attempt.succeeded {
+            tree::remove(self.source)?;
+            fs_err::rename(copy, self.source)?;
+        }
+        tree::remove(copy).map(|()| attempt)
+    }
+
+    /// The files of the patches that come off from the last to the first. One that a later patch
+    /// builds on is told from a failure only in this way.
+    fn undoable<'c>(&self, component: &'c Component) -> Result<Vec<&'c PathBuf>> {
+        let copy = &self.copy()?;
+        let comes_off = |patch: &&Located<Patch>| {
+            [&["--reverse", "--dry-run"][..], &["--reverse"]]
+                .iter()
+                .all(|it| self.attempt(patch, copy, it).succeeded)
+        };
+        let files =
+            component.patches.iter().rev().filter(comes_off).map(|patch| &patch.file).collect();
+        tree::remove(copy).map(|()| files)
+    }
+
+    /// Puts in what fits nearly, and marks the rest as conflicts. Returns patch's account of it.
+    /// If it has no place for some hunks, the whole patch is left in the source as a `.rej` file.
+    pub(crate) fn merge(&self, patch: &Patch) -> Result<String> {
+        let mut lines =
+            self.attempt(&Patch { fuzz: 2, ..patch.clone() }, self.source, &["--merge"]).lines;
+        let is_lost =
+            |line: &String| ["ignored", "FAILED", "****"].iter().any(|it| line.contains(it));
+        if lines.iter().any(is_lost) {
+            let name = format!("{}.rej", patch.name.replace('/', "-"));
+            write_atomically(&self.source.join(&name), fs_err::read(&patch.file)?)?;
+            lines
+                .push(format!("some hunks have no place: apply them from {name}, and delete that"));
+        }
+        Ok(lines.join("\n"))
+    }
+
+    fn attempt(&self, patch: &Patch, source: &Path, options: &[&'static str]) -> Attempt {
+        let mut sandbox = self.sandbox.clone();
+        let command = Process::new("patch")
+            .args(["--force", "--no-backup-if-mismatch", "--reject-file=-"])
+            // With fuzz, a hunk can land in a function that merely looks alike.
+            .args([format!("--fuzz={}", patch.fuzz), format!("--strip={}", patch.strip)])
+            .args(options)
+            .joined_arg("--input=", sandbox.mount("patch", &patch.file, Access::ReadOnly))
+            .dir(sandbox.mount("source", source, Access::Writable).join(&patch.folder));
+        let mut lines = Vec::new();
+        let result = self.step.run_watching(&sandbox.wrap(command), |line| lines.push(line.into()));
+        if let (Err(error), true) = (&result, lines.is_empty()) {
+            lines.push(error.message().into());
+        }
+        Attempt { succeeded: result.is_ok(), lines, options: options.into() }
+    }
+}
+
+fn names_a_file(line: &str) -> bool {
+    line.starts_with("checking file ") || line.starts_with("patching file ")
+}
+
+impl Attempt {
+    /// How many lines its hunks lie from where the patch expects them, in all.
+    fn distance(&self) -> u64 {
+        let offsets =
+            self.lines.iter().filter_map(|line| line.split_once("(offset ")?.1.split(' ').next());
+        offsets.flat_map(|offset| offset.trim_start_matches('-').parse::<u64>()).sum()
+    }
+
+    /// Without the files and hunks that were fine.
+    fn faults(&self) -> String {
+        let is_fault =
+            |line: &&String| !line.contains(" succeeded at ") && !line.starts_with("(Strip");
+        let lines = Vec::from_iter(self.lines.iter().filter(is_fault));
+        let is_shown = |at: &usize| {
+            !names_a_file(lines[*at]) || lines.get(at + 1).is_some_and(|next| !names_a_file(next))
+        };
+        Vec::from_iter((0..lines.len()).filter(is_shown).map(|at| lines[at].as_str())).join("\n")
+    }
+}
+
+fn only_adds(patch: &[u8]) -> bool {
+    let lines = patch.split(|byte| *byte == b'\n').skip_while(|line| !line.starts_with(b"@@ "));
+    // Without the names of files, and the line above a mail's signature.
+    let is_change = |line: &&[u8]| {
+        matches!(line, [b'+' | b'-', ..])
+            && ![&b"+++ "[..], b"--- "].iter().any(|start| line.starts_with(start))
+            && *line != b"-- "
+    };
+    let changes = Vec::from_iter(lines.filter(is_change));
+    !changes.is_empty() && changes.iter().all(|line| line[0] == b'+')
+}

@@ -1,0 +1,157 @@
+//! The `[environment]` table of a stack: the suite, further repositories, and the ROCm to use.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use rocsmith_diagnostic::{Error, Place, Result};
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::document::{Document, debian_name};
+use crate::source::{download_url, file_url, sha256_digest};
+
+/// What gives a root Debian's own ROCm.
+const DEBIANS_TOOLCHAIN: [&str; 3] = ["hipcc", "libamdhip64-dev", "rocm-cmake"];
+/// Above Debian's 500, since its own ROCm packages have some of the same names as AMD's.
+const USUAL_PRIORITY: i32 = 600;
+
+#[derive(Debug, Clone)]
+pub struct EnvironmentSettings {
+    pub suite: String,
+    pub mirror: Option<String>,
+    /// Keeps what the mirror has dropped. `{date}` in it stands for the lock's date.
+    pub snapshot_mirror: Option<String>,
+    /// The packages that put ROCm into the base root, if they are not Debian's usual ones.
+    pub toolchain: Option<Vec<String>>,
+    pub repositories: Vec<Repository>,
+    /// Unpacked to `/opt/rocm` in the base root.
+    pub rocm: Option<Tarball>,
+}
+
+/// An apt repository beside Debian's.
+#[derive(Debug, Clone)]
+pub struct Repository {
+    pub name: String,
+    pub url: String,
+    /// The suite and the components, as a line of `sources.list` ends.
+    pub distribution: String,
+    pub key: PathBuf,
+    pub priority: i32,
+}
+
+#[derive(Debug, Clone)]
+pub struct Tarball {
+    pub url: String,
+    pub sha256: String,
+    pub place: Place,
+}
+
+impl EnvironmentSettings {
+    pub fn toolchain_packages(&self) -> Vec<&str> {
+        match &self.toolchain {
+            Some(packages) => packages.iter().map(String::as_str).collect(),
+            None => DEBIANS_TOOLCHAIN.into(),
+        }
+    }
+}
+
+#[derive(Deserialize, Default)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct RawEnvironment {
+    suite: Option<Spanned<String>>,
+    mirror: Option<String>,
+    snapshot_mirror: Option<String>,
+    toolchain: Option<Vec<Spanned<String>>>,
+    #[serde(default)]
+    repositories: BTreeMap<Spanned<String>, RawRepository>,
+    rocm: Option<RawTarball>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RawRepository {
+    url: Spanned<String>,
+    suite: Spanned<String>,
+    components: Option<Vec<Spanned<String>>>,
+    key: Spanned<String>,
+    priority: Option<i32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RawTarball {
+    url: Spanned<String>,
+    sha256: Spanned<String>,
+}
+
+impl RawEnvironment {
+    pub(crate) fn read(&self, document: &Document) -> Result<EnvironmentSettings> {
+        let tarball = |raw: &RawTarball| -> Result<_> {
+            Ok(Tarball {
+                url: address(document, &raw.url)?,
+                sha256: document.convert(&raw.sha256, sha256_digest)?,
+                place: document.place(&raw.sha256),
+            })
+        };
+        let packages = |names: &Vec<Spanned<String>>| {
+            names.iter().map(|name| document.convert(name, debian_name)).collect::<Result<_>>()
+        };
+        let named: Option<Vec<String>> = self.toolchain.as_ref().map(packages).transpose()?;
+        let repositories = self.repositories.iter().map(|(name, raw)| raw.read(document, name));
+        Ok(EnvironmentSettings {
+            suite: document.optional(&self.suite, debian_name)?.unwrap_or_else(|| "sid".into()),
+            mirror: self.mirror.clone(),
+            snapshot_mirror: self.snapshot_mirror.clone(),
+            // A tarball takes the place of Debian's ROCm.
+            toolchain: named.or(self.rocm.as_ref().map(|_| Vec::new())),
+            repositories: repositories.collect::<Result<_>>()?,
+            rocm: self.rocm.as_ref().map(tarball).transpose()?,
+        })
+    }
+}
+
+impl RawRepository {
+    fn read(&self, document: &Document, name: &Spanned<String>) -> Result<Repository> {
+        let mut words = vec![document.convert(&self.suite, index_word)?];
+        // A suite that ends in `/` is a flat repository, which has no components.
+        match &self.components {
+            None if words[0].ends_with('/') => {}
+            None => words.push("main".into()),
+            Some(names) => {
+                for name in names {
+                    words.push(document.convert(name, index_word)?);
+                }
+            }
+        }
+        let key = document.beside(self.key.get_ref());
+        if !key.is_file() {
+            return Err(document
+                .error(&self.key, format!("there is no key {}", key.display()))
+                .help("save the repository's public key beside the stack, and commit it"));
+        }
+        Ok(Repository {
+            name: document.convert(name, debian_name)?,
+            url: address(document, &self.url)?,
+            distribution: words.join(" "),
+            key,
+            priority: self.priority.unwrap_or(USUAL_PRIORITY),
+        })
+    }
+}
+
+/// A URL, or a path beside the stack.
+fn address(document: &Document, text: &Spanned<String>) -> Result<String> {
+    document.convert(text, |text| match text.contains("://") {
+        true => download_url(&text.replace(char::is_control, "")),
+        false => Ok(file_url(&document.beside(text.trim()))),
+    })
+}
+
+fn index_word(text: &str) -> Result<String> {
+    let text = text.trim();
+    if !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./+".contains(c)) {
+        return Ok(text.into());
+    }
+    Err(Error::bad_input(format!("`{text}` is not the name of a suite or a component"))
+        .help("write one word of the repository's `deb` line, such as `noble` or `main`"))
+}

@@ -1,0 +1,117 @@
+//! What one run chooses of a stack: a variant, a platform, and working copies of sources.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use rocsmith_diagnostic::{Error, Result, did_you_mean};
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::component::check_name;
+use crate::document::Document;
+use crate::settings::{self, RawValues, Values};
+
+#[derive(Debug, Clone, Default)]
+pub struct Setup {
+    /// `None` is `release`.
+    pub variant: Option<String>,
+    pub platform: Platform,
+    /// Absolute folders, by the component whose pinned source each replaces.
+    pub working_copies: BTreeMap<String, PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Platform {
+    #[default]
+    Linux,
+    Windows,
+}
+
+impl Platform {
+    pub const ALL: [Platform; 2] = [Platform::Linux, Platform::Windows];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Platform::Linux => "linux",
+            Platform::Windows => "windows",
+        }
+    }
+}
+
+/// The variants that every stack has. Any other is based on one of them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Profile {
+    #[default]
+    Release,
+    Debug,
+    /// With AddressSanitizer in host code.
+    Asan,
+}
+
+impl Profile {
+    const ALL: [Profile; 3] = [Profile::Release, Profile::Debug, Profile::Asan];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Profile::Release => "release",
+            Profile::Debug => "debug",
+            Profile::Asan => "asan",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Variant {
+    pub(crate) profile: Profile,
+    pub(crate) options: Values,
+    pub(crate) env: Values,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RawVariant {
+    base: Option<Profile>,
+    #[serde(default)]
+    options: RawValues,
+    #[serde(default)]
+    env: RawValues,
+}
+
+/// The built-in variants and the stack's own, by name.
+pub(crate) struct Variants(BTreeMap<String, Variant>);
+
+impl Variants {
+    pub(crate) fn read(
+        document: &Document,
+        raw: &BTreeMap<Spanned<String>, RawVariant>,
+    ) -> Result<Variants> {
+        let built_in = |profile: Profile| {
+            (profile.name().to_string(), Variant { profile, ..Variant::default() })
+        };
+        let mut variants = BTreeMap::from(Profile::ALL.map(built_in));
+        for (name, own) in raw {
+            document.convert(name, check_name)?;
+            let variant = variants.entry(name.get_ref().clone()).or_default();
+            variant.profile = own.base.unwrap_or(variant.profile);
+            variant.options = settings::options(document, &own.options)?;
+            variant.env = settings::env(document, &own.env)?;
+        }
+        Ok(Variants(variants))
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Result<&Variant> {
+        self.0.get(name).ok_or_else(|| {
+            Error::bad_input(format!("this stack has no variant `{name}`"))
+                .detail("a variant of your own is a table `[variants.NAME]` in stack.toml")
+                .help(did_you_mean(name, self.0.keys().map(String::as_str)))
+        })
+    }
+}
+
+impl Setup {
+    pub fn variant_name(&self) -> &str {
+        self.variant.as_deref().unwrap_or(Profile::Release.name())
+    }
+}
