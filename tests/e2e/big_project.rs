@@ -1,19 +1,15 @@
-//! What large projects need, on one stack that has it all: in rocsmith's builds and in each distro's.
+//! What large projects need, on one stack that has it all.
 
 use serde_json::json;
 
 use crate::harness::{Project, assert_contains};
 
-const ALL: &str = "kernelgen blas driver made";
-/// For `as_distro`.
-const NEEDS: &str = "blas,kernelgen,pybuild-plugin-pyproject,python3-all,unzip";
-
 /// Runs the installed programs, and lists what the fix-ups left.
-const SHOW: &str =
+pub const SHOW: &str =
     "blas-about; blas-driver; cat /usr/share/blas/*; ls /usr/share/blas /usr/*.txt 2>&1 || true";
 
 #[track_caller]
-fn shows(output: &str, gpus: &str, libdir: &str) {
+pub fn shows(output: &str, gpus: &str, libdir: &str) {
     let mfma = if gpus.contains("gfx90a") { "yes, with (MFMA)" } else { "" };
     let facts = format!("v2.1 for {gpus}; it's #1, $plain; MFMA: {mfma}; {libdir}/blas; HIP 6.");
     let driver = format!("patched driver: {libdir}/blas 3");
@@ -85,56 +81,4 @@ fn a_script_compiles_through_the_cache_and_a_stale_fix_up_is_an_error() {
         project.add_notes("notes", table);
         project.run(&["build", "notes"]).exits(1).says(&[says, "notes.toml:1"]);
     }
-}
-
-#[test]
-#[ignore = "needs the locked environment: cargo xtask ci"]
-fn debian_builds_it() {
-    let project = Project::big();
-    project.run(&["dist", "--format=dsc"]).succeeds();
-    let script = format!(
-        "ROCM_TARGET_ARCH_FIXED=gfx90a tests/distros/debian.sh dist/dsc built {ALL}; {SHOW}"
-    );
-    shows(&project.as_distro(NEEDS, &script), "gfx90a", "/usr/lib/x86_64-linux-gnu");
-    assert_contains(
-        &project.on_host("dpkg-deb -f built/python3-kernelgen_*.deb"),
-        &["python3-yaml"],
-    );
-    project.run(&["verify", "built", "--gpu=gfx90a"]).succeeds();
-}
-
-#[test]
-#[ignore = "needs the locked environment: cargo xtask ci"]
-fn fedora_builds_it() {
-    let project = Project::big();
-    project.run(&["dist", "--format=srpm"]).succeeds();
-    assert_contains(
-        &project.read("dist/srpm/blas/blas.spec"),
-        &["Source10:", "third-party-tiny.zip"],
-    );
-    let script = format!(
-        "echo '%gpu_list gfx1100' >> tests/stand-ins/fedora/macros; export LD_LIBRARY_PATH=/usr/lib64
-         tests/distros/fedora.sh dist/srpm built python-{ALL}; {SHOW}"
-    );
-    shows(&project.as_distro(NEEDS, &script), "gfx1100", "/usr/lib64");
-    project.run(&["verify", "built", "--gpu=gfx1100"]).succeeds();
-}
-
-#[test]
-#[ignore = "needs the locked environment: cargo xtask ci"]
-fn portage_builds_it_with_and_without_a_prefix() {
-    let project = Project::big();
-    project.run(&["dist", "--source", "--format=ebuild"]).succeeds();
-    let script = format!(
-        "export AMDGPU_TARGETS=gfx90a LD_LIBRARY_PATH=/usr/lib64
-         PREFIXED=blas tests/distros/gentoo.sh dist/ebuild built {ALL}; {SHOW}
-         cd built/prefixed/opt/gentoo/usr; bin/blas-info; readlink bin/blas-about; ls share/blas"
-    );
-    let output = project.as_distro(NEEDS, &script);
-    shows(&output, "gfx90a", "/usr/lib64");
-    assert_contains(
-        &output,
-        &["; /opt/gentoo/usr/lib64/blas;", "/opt/gentoo/usr/bin/blas-info\ntuning.txt\n"],
-    );
-    project.run(&["verify", "built", "--gpu=gfx90a"]).succeeds();
 }

@@ -17,10 +17,9 @@ cp -rL /usr/include/{hip,hsa} $rocm/include
 cp -rL /usr/share/hip $rocm/share
 cp -a "$libraries"/lib{amdhip64,amd_comgr,hsa-runtime64}.so* $rocm/lib
 
-# LLVM's programs look for their libraries beside them, and the runtime's are found in /opt/rocm/lib.
+# Debian's programs have no RUNPATH, so their libraries go where the loader looks.
 needed() { ldd "$@" | awk '/=> \// { print $3 }' | grep -Ev '/lib(c|m|gcc_s|stdc\+\+)\.so' | sort -u; }
-needed "$llvm"/bin/{clang,lld} | xargs cp -L -t $rocm/lib/llvm/lib
-needed "$libraries/libamdhip64.so" | xargs cp -nL -t $rocm/lib
+needed "$llvm"/bin/{clang,lld} "$libraries/libamdhip64.so" | xargs cp -nL -t $rocm/lib
 
 # The packages for CMake count folders to find the prefix, and AMD's layout has one fewer.
 for package in hip hip-lang amd_comgr hsa-runtime64 AMDDeviceLibs; do

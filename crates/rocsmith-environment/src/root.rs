@@ -96,15 +96,16 @@ pub(crate) fn add_rocm(step: &Step<'_>, tarball: &Path, root: &Path) -> Result<(
     let (rocm, sandbox) = (root.join("opt/rocm"), Sandbox::in_root(root, Access::ReadOnly));
     tree::remove(&rocm)?;
     crate::unpack(step, sandbox.clone(), tarball, &rocm)?;
+    // So that its libraries are found as those of an installed ROCm are.
+    write_atomically(&root.join("etc/ld.so.conf.d/rocm.conf"), "/opt/rocm/lib\n")?;
+    step.run(&Sandbox::in_root(root, Access::Writable).wrap(Process::new("ldconfig")))?;
     Compiler::find(&sandbox, None).map_err(|error| {
         error.help(
             "the tarball needs `lib/llvm/bin/clang++` and `share/hip/version` at its top; \
              `toolchain` names the Debian packages that its programs need",
         )
     })?;
-    // So that its libraries are found as those of an installed ROCm are.
-    write_atomically(&root.join("etc/ld.so.conf.d/rocm.conf"), "/opt/rocm/lib\n")?;
-    step.run(&Sandbox::in_root(root, Access::Writable).wrap(Process::new("ldconfig")))
+    Ok(())
 }
 
 /// Copies a root in about a second, without overlays, which bubblewrap before 0.11 lacks.

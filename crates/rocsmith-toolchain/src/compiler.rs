@@ -108,10 +108,13 @@ impl Installation {
         let from_variable =
             |name| below(sandbox.inherited(name)?.into(), format!("{name} names it"));
         let from_hipconfig = || {
-            let clang = Path::new(&hipconfig(sandbox, "--hipclangpath")?).join("clang++");
+            let named = Path::new(&hipconfig(sandbox, "--hipclangpath")?).join("clang++");
+            // Debian's HIP 5 names /usr/bin, where `clang++` is missing or of another version.
+            let owner = || clang_of_headers(&hipconfig(sandbox, "--cpp_config")?);
+            let better = if named.starts_with("/usr/bin") { owner() } else { None };
+            let clang = better.into_iter().chain([named]).find(|it| exists(sandbox, it))?;
             let rocm = hipconfig(sandbox, "--path")?.into();
-            let reason = "`hipconfig` on PATH names it".into();
-            exists(sandbox, &clang).then_some(Installation { clang, rocm, reason })
+            Some(Installation { clang, rocm, reason: "`hipconfig` on PATH names it".into() })
         };
         from_variable("HIP_PATH")
             .or_else(|| from_variable("ROCM_PATH"))
@@ -123,6 +126,13 @@ impl Installation {
 fn hipconfig(sandbox: &Sandbox, question: &str) -> Option<String> {
     let process = Process::new("hipconfig").arg(question).env("HIP_PLATFORM", "amd");
     Some(sandbox.wrap(process).read().ok()?.trim().into())
+}
+
+/// The driver whose own headers are among these preprocessor flags.
+fn clang_of_headers(flags: &str) -> Option<PathBuf> {
+    let mut folders = flags.split_whitespace().filter_map(|flag| flag.strip_prefix("-I"));
+    let (llvm, _version) = folders.find_map(|folder| folder.split_once("/lib/clang/"))?;
+    Some(Path::new(llvm).join("bin/clang++"))
 }
 
 fn exists(sandbox: &Sandbox, path: &Path) -> bool {
@@ -154,6 +164,13 @@ pub fn parse_hip_version(text: &str) -> Option<semver::Version> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn clangs_headers_lead_to_its_driver() {
+        let flags = "-D__HIP_PLATFORM_AMD__= -I/usr/include -I/usr/lib/llvm-17/lib/clang/17";
+        assert_eq!(clang_of_headers(flags), Some("/usr/lib/llvm-17/bin/clang++".into()));
+        assert_eq!(clang_of_headers("-I/usr/include"), None);
+    }
 
     #[test]
     fn every_form_of_the_hip_version_is_read() {

@@ -144,6 +144,8 @@ fn configure(site: &Site<'_>, recipe: &CmakeBuild, forget: &[String]) -> Process
         .joined_arg("-DCMAKE_C_COMPILER=", cc)
         .joined_arg("-DCMAKE_CXX_COMPILER=", cxx)
         .joined_arg("-DCMAKE_HIP_COMPILER=", &site.compiler.clang)
+        // CMake would ask clang, and an old one answers /usr/local.
+        .joined_arg("-DCMAKE_HIP_COMPILER_ROCM_ROOT=", &site.compiler.rocm)
         .joined_arg("-DROCM_PATH=", &site.compiler.rocm)
         .joined_arg("-Dhip_ROOT=", &site.compiler.rocm)
         .args(["C", "CXX", "HIP"].map(|language| {

@@ -1,5 +1,7 @@
 //! The repository's own stack and AMD's rocRAND, through each distro's own tools.
 
+mod big_project;
+
 use crate::harness::{Project, gentoo_tree};
 
 const GPU: &str = "--gpu=gfx1100";
