@@ -140,10 +140,17 @@ fn the_host_environment_uses_the_installed_rocm() {
          ./rocsmith verify dist/rpm --gpu gfx942
          ./rocsmith plan --env host --gpu gfx942 --cache-dir '/tmp/the cache'
          CXXFLAGS=-g ./rocsmith plan --env host --gpu gfx942 --cache-dir '/tmp/the cache'
-         test ! -e stack.lock; cat dist/manifest.json",
+         test -z \"$(grep pool/ stack.lock)\"; cat stack.lock dist/manifest.json",
     );
     assert_contains(
         &output,
-        &["clang++ (HIP ", "libsaxpy1_1.2.0", "   cached", "the environment changed", "\"host\""],
+        &[
+            "clang++ (HIP ",
+            "libsaxpy1_1.2.0",
+            "   cached",
+            "the environment changed",
+            "\"host\"",
+            "[host]",
+        ],
     );
 }

@@ -30,6 +30,8 @@ fn a_rocm_tarball_takes_the_place_of_debians() {
     project.append("stack.toml", &pin(&wrong));
     project.run(&["build"]).exits(1).says(&["wrong SHA-256", "stack.toml:6:10"]);
     project.edit("stack.toml", &wrong, &right);
+    // A build from the cache would leave no log to read.
+    project.append("src/saxpy/saxpy.hip", &format!("// {}\n", project.unique()));
     project.run(&["dist"]).succeeds();
     project.run(&["verify", "dist/deb", "--gpu=gfx90a,gfx1100"]).succeeds();
     assert!(!project.read("stack.lock").contains("hipcc"));
