@@ -33,8 +33,7 @@ impl StackFile {
     }
 
     pub fn get(&self, keys: &[&str]) -> Option<String> {
-        let top = toml::Value::Table(self.text.parse().ok()?);
-        keys.iter().try_fold(&top, |value, key| value.get(*key))?.as_str().map(String::from)
+        crate::manifests::text(&toml::Value::Table(self.text.parse().ok()?), keys)
     }
 
     /// The key must be there.

@@ -15,7 +15,7 @@ fn at<'v>(value: &'v Value, keys: &[&str]) -> Option<&'v Value> {
     keys.iter().try_fold(value, |value, key| value.get(*key))
 }
 
-fn text(value: &Value, keys: &[&str]) -> Option<String> {
+pub(crate) fn text(value: &Value, keys: &[&str]) -> Option<String> {
     at(value, keys)?.as_str().map(String::from)
 }
 

@@ -125,8 +125,8 @@ fn commits(repository: &Repository) -> Result<Vec<Commit>> {
         let ids = Vec::from_iter(line.split(' '));
         let commit = repository.read(ids[0])?;
         let title = commit.message.lines().next().unwrap_or_default();
-        let has_line =
-            |start: &[u8]| commit.diff.split(|it| *it == b'\n').any(|it| it.starts_with(start));
+        let lines = || commit.diff.split(|it| *it == b'\n');
+        let has_line = |start: &[u8]| lines().any(|it| it.starts_with(start));
         let rebase = format!("`git rebase --interactive --autosquash {BASE}`");
         let (fault, help) = if ids.len() != 2 {
             (
@@ -137,11 +137,7 @@ fn commits(repository: &Repository) -> Result<Vec<Commit>> {
             ("is yet to be folded into another", format!("run {rebase}"))
         } else if has_line(b"+<<<<<<<") {
             ("still has conflict markers", format!("mend them in that commit, with {rebase}"))
-        } else if commit
-            .diff
-            .split(|it| *it == b'\n')
-            .any(|it| it.starts_with(b"diff ") && it.ends_with(b".rej"))
-        {
+        } else if lines().any(|it| it.starts_with(b"diff ") && it.ends_with(b".rej")) {
             ("still has hunks in a `.rej` file", format!("apply them and delete it, with {rebase}"))
         } else if has_line(b"Binary files ") {
             ("changes a binary file", "give that file as a `[[source.extra]]`".into())
