@@ -1,6 +1,7 @@
 //! Tests through the real command. Those that need the locked environment are ignored by plain
 //! `cargo test`; `cargo xtask ci` runs them, and `--full` adds those in `long`.
 
+mod affected;
 mod bad_input;
 mod big_project;
 mod binary_packages;
@@ -20,6 +21,7 @@ mod long;
 mod offload;
 mod patches;
 mod refresh;
+mod report;
 mod repositories;
 mod reproducible;
 mod selection;

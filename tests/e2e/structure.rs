@@ -9,6 +9,7 @@ const LAYERS: &[&[&str]] = &[
     &["rocsmith"],
     &["rocsmith-engine", "rocsmith-package"],
     &["rocsmith-cc", "rocsmith-environment", "rocsmith-import", "rocsmith-inspect"],
+    &["rocsmith-remote", "rocsmith-report"],
     &["rocsmith-toolchain", "rocsmith-store", "rocsmith-offload", "rocsmith-recipe"],
     &["rocsmith-target"],
     &["rocsmith-diagnostic"],

@@ -343,7 +343,11 @@ fn wanted(settings: &Settings<'_>, lock: Option<&Lock>) -> Wanted {
         let build = &component.build;
         wanted.extend(component.implied_packages().map(|name| (name.to_string(), None)));
         wanted.extend(
-            build.packages.iter().map(|name| (name.value.clone(), Some(name.place.clone()))),
+            build
+                .packages
+                .iter()
+                .chain(component.suites.iter().flat_map(|suite| &suite.packages))
+                .map(|name| (name.value.clone(), Some(name.place.clone()))),
         );
     }
     wanted

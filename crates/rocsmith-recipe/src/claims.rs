@@ -82,7 +82,7 @@ pub(crate) fn read(document: &Document, raw: &RawClaims) -> Result<Vec<Located<C
     Ok(claims)
 }
 
-fn pattern(text: &str) -> Result<Template> {
+pub(crate) fn pattern(text: &str) -> Result<Template> {
     let template = crate::install::destination(text.trim().trim_end_matches('/'))?;
     match glob::Pattern::new(&template.expand(|_: Placeholder| "x".into())) {
         Ok(_) => Ok(template),

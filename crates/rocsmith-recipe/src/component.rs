@@ -11,15 +11,17 @@ use crate::build_table::RawBuild;
 use crate::claims::RawClaims;
 use crate::distro::RawOverrides;
 use crate::document::{Document, inner_path};
+use crate::gpu_files::RawGpuFiles;
 use crate::install::RawInstall;
 use crate::setup::Variants;
 use crate::smoke_test::RawSmokeTest;
 use crate::source::{RawSource, SharedSources};
+use crate::suite::RawSuites;
 use crate::{Build, BuildSystem, Claim, Distro, HipDriver, InstallRule, LintReasons, Located};
+use crate::{GpuFiles, HostOnly, Suite, claims, gpu_files, install, series, source, suite};
 use crate::{
     Origin, Overrides, Patch, Placeholder, Setup, SmokeTest, SourceTree, Template, Version,
 };
-use crate::{claims, install, series, source};
 
 #[derive(Debug, Clone)]
 pub struct Component {
@@ -42,6 +44,8 @@ pub struct Component {
     /// The GPUs that it can be built for. `None`: any.
     pub supported_gpus: Option<Located<TargetList>>,
     pub gpu_code: GpuCode,
+    pub gpu_files: Vec<Located<GpuFiles>>,
+    pub host_only: HostOnly,
     pub source: Origin,
     pub tree: SourceTree,
     /// Those that this version and platform get.
@@ -52,6 +56,7 @@ pub struct Component {
     pub install: Vec<Located<InstallRule>>,
     pub claims: Vec<Located<Claim>>,
     pub test: Option<SmokeTest>,
+    pub suites: Vec<Suite>,
     pub lint: LintReasons,
     /// In the order of [`Distro`].
     overrides: [Overrides; 3],
@@ -102,6 +107,10 @@ struct RawComponent {
     gpus: Option<Spanned<Value>>,
     #[serde(default)]
     gpu_code: GpuCode,
+    #[serde(default)]
+    gpu_files: RawGpuFiles,
+    #[serde(default)]
+    host_only: Vec<Spanned<String>>,
     source: Spanned<RawSource>,
     build: Spanned<RawBuild>,
     #[serde(default)]
@@ -109,6 +118,8 @@ struct RawComponent {
     #[serde(default)]
     files: RawClaims,
     test: Option<RawSmokeTest>,
+    #[serde(default)]
+    tests: RawSuites,
     #[serde(default)]
     lint: LintReasons,
     #[serde(default)]
@@ -149,7 +160,13 @@ impl Component {
             copyright: (raw.copyright.iter().map(|line| document.line(line, "copyright")))
                 .collect::<Result<_>>()?,
             depends: depends.collect::<Result<_>>()?,
-            supported_gpus: raw.gpus.map(|gpus| supported_gpus(&document, &gpus)).transpose()?,
+            supported_gpus: raw
+                .gpus
+                .map(|gpus| named_gpus(&document, &gpus, "a component's `gpus`"))
+                .transpose()?,
+            gpu_files: gpu_files::read(&document, &raw.gpu_files)?,
+            host_only: HostOnly::read(&document, &raw.host_only)?,
+            suites: Vec::new(),
             gpu_code: raw.gpu_code,
             source: source::read(&document, &raw.source, around.sources)?,
             tree: SourceTree::read(&document, &raw.source, around.sources, &version)?,
@@ -168,6 +185,8 @@ impl Component {
             name,
             version,
         };
+        component.suites =
+            suite::read(&document, &raw.tests, component.test.as_ref(), &component.build.system)?;
         component.check_installs().map_err(|error| error.at(document.place(&raw.build)))?;
         component.serve_fetch_content()?;
         if let Some(folder) = around.setup.working_copies.get(&component.name) {
@@ -286,12 +305,17 @@ pub fn check_name(name: &str) -> Result<()> {
     ))
 }
 
-fn supported_gpus(document: &Document, value: &Spanned<Value>) -> Result<Located<TargetList>> {
+/// A list that is the same on every machine, as that of `whose`.
+pub(crate) fn named_gpus(
+    document: &Document,
+    value: &Spanned<Value>,
+    whose: &str,
+) -> Result<Located<TargetList>> {
     let request = document.gpus(value)?;
     if request.wants_native() || request.is_empty() {
         return Err(document
-            .error(value, "a component's `gpus` must name the GPUs that it supports")
-            .help("list them, or remove the key to support any"));
+            .error(value, format!("{whose} must name the GPUs that it is for"))
+            .help("list them, or remove the key to mean any"));
     }
     Ok(document.locate(value, request.targets().iter().copied().collect()))
 }

@@ -204,8 +204,8 @@ fn explain(message: &str) -> Error {
         (
             Some("unknown field"),
             Some(
-                key @ ("depends" | "build-depends" | "gpus" | "gpu-code" | "license" | "version"
-                | "summary"),
+                key @ ("depends" | "build-depends" | "gpus" | "gpu-code" | "host-only" | "license"
+                | "version" | "summary"),
             ),
         ) if !message.contains("`maintainer`") => {
             Error::bad_input(format!("unknown key `{key}` in this table"))

@@ -2,9 +2,9 @@
 //! It stays in pieces, so that each consumer can quote the literal ones in its own way.
 
 use rocsmith_diagnostic::{Error, Result, closest, did_you_mean};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Placeholder {
     Prefix,
     Bindir,
@@ -46,6 +46,8 @@ impl Placeholder {
         Destdir, Prefix, Bindir, Libdir, Includedir, Datadir, Version, Source, Build, Artifacts,
         Dependencies, Gpus, HipCompiler, HipVersion, Jobs,
     ];
+    pub const TESTING: &[Placeholder] =
+        &[Prefix, Bindir, Libdir, Includedir, Datadir, Version, Source, Artifacts, Gpus];
     /// All but the first of [`Self::INSTALLING`].
     pub const BUILDING: &[Placeholder] = Self::INSTALLING.split_at(1).1;
 
@@ -71,13 +73,14 @@ impl Placeholder {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 enum Piece {
     Literal(String),
     Placeholder(Placeholder),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub struct Template(Vec<Piece>);
 
 impl Template {
@@ -181,6 +184,20 @@ impl std::fmt::Display for Template {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let quote = |text: &str| text.replace('{', "{{").replace('}', "}}");
         f.pad(&self.render(quote, |placeholder| format!("{{{}}}", placeholder.name())))
+    }
+}
+
+impl From<Template> for String {
+    fn from(template: Template) -> String {
+        template.to_string()
+    }
+}
+
+impl TryFrom<String> for Template {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Template> {
+        Template::parse(&text, Placeholder::INSTALLING)
     }
 }
 

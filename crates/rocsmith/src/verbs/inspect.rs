@@ -5,14 +5,22 @@ use std::path::Path;
 use rocsmith_diagnostic::Result;
 
 use crate::Invocation;
+use crate::cli::GpuCodeVerb;
 use crate::gpus::Asked;
 
-pub(super) fn list(invocation: &Invocation<'_>, path: &Path) -> Result<()> {
+pub(super) fn run(invocation: &Invocation<'_>, verb: &GpuCodeVerb) -> Result<()> {
+    match verb {
+        GpuCodeVerb::Inspect { path } => list(invocation, path),
+        GpuCodeVerb::Verify { path } => verify(invocation, path),
+    }
+}
+
+fn list(invocation: &Invocation<'_>, path: &Path) -> Result<()> {
     let inventory = rocsmith_inspect::inspect(path)?;
     invocation.console.answer(&inventory, &inventory)
 }
 
-pub(super) fn verify(invocation: &Invocation<'_>, path: &Path) -> Result<()> {
+fn verify(invocation: &Invocation<'_>, path: &Path) -> Result<()> {
     let gpus = Asked::by_user(invocation)?
         .map(|mut asked| asked.resolve(invocation.console))
         .transpose()?;

@@ -1,5 +1,6 @@
 //! One module per verb, or per few that belong together.
 
+mod affected;
 mod build;
 mod bump;
 mod cache;
@@ -12,6 +13,7 @@ mod new;
 mod patch;
 mod plan;
 mod repo;
+mod report;
 mod reproducible;
 mod shell;
 
@@ -41,8 +43,9 @@ pub(crate) fn dispatch(invocation: &Invocation<'_>, verb: &Verb) -> Result<ExitC
         Verb::Lock(LockVerb::Update { dry_run }) => environment::update_lock(invocation, *dry_run)?,
         Verb::Env(EnvVerb::Export { file }) => environment::export(invocation, file)?,
         Verb::Env(EnvVerb::Import { file }) => environment::import(invocation, file)?,
-        Verb::Inspect { path } => inspect::list(invocation, path)?,
-        Verb::Verify { path } => inspect::verify(invocation, path)?,
+        Verb::GpuCode(verb) => inspect::run(invocation, verb)?,
+        Verb::Report(verb) => report::run(invocation, verb)?,
+        Verb::Affected(verb) => affected::run(invocation, verb)?,
         Verb::Targets { list } => targets(invocation, list)?,
         Verb::Shell(args) => return shell::run(invocation, args),
         Verb::Doctor => doctor::run(invocation)?,

@@ -1,10 +1,20 @@
 //! The verbs and options. Scripts depend on them: add, and never change.
 
+mod affected;
+mod gpu_code;
+mod remote;
+mod report;
+
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+
+pub use affected::*;
+pub use gpu_code::*;
+pub use remote::*;
+pub use report::*;
 
 /// Builds AMD ROCm components in one locked environment, proves which GPU code they hold,
 /// and writes their packages.
@@ -17,7 +27,7 @@ pub struct Cli {
     pub options: Options,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Options for every verb")]
 pub struct Options {
     /// The folder of stack.toml [default: found from here upward, also in packaging/]
@@ -32,6 +42,8 @@ pub struct Options {
     /// The cache [default: ROCSMITH_CACHE_DIR, else the user's cache folder]
     #[arg(long, global = true, value_name = "DIR")]
     pub cache_dir: Option<PathBuf>,
+    #[command(flatten)]
+    pub remote: RemoteOptions,
     /// Where to build
     #[arg(long, global = true, value_enum, default_value = "locked")]
     pub env: Env,
@@ -134,12 +146,12 @@ pub enum Verb {
     /// Carry the pinned packages and sources to another machine, or keep them
     #[command(subcommand)]
     Env(EnvVerb),
-    /// List the GPU code in a file, folder or package
-    #[command(after_help = "Example: rocsmith inspect dist/deb")]
-    Inspect { path: PathBuf },
-    /// Check that each GPU can load all the code that it needs in a file, folder or package
-    #[command(after_help = "Example: rocsmith verify librocrand.so --gpu gfx90a,gfx1100")]
-    Verify { path: PathBuf },
+    #[command(flatten)]
+    GpuCode(GpuCodeVerb),
+    #[command(flatten)]
+    Report(ReportVerb),
+    #[command(flatten)]
+    Affected(AffectedVerb),
     /// Spell out a GPU list
     #[command(after_help = "Example: rocsmith targets 'gfx110X;gfx90a-xnack-'")]
     Targets {

@@ -1,0 +1,2 @@
+#[derive(clap::Subcommand)]
+pub enum ReportVerb {}
