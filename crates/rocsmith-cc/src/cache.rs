@@ -3,6 +3,7 @@
 //! `blobs/HASH` holds results. `records/KEY/HASH` holds one outcome of the command line `KEY`: the
 //! files that it read, and their digest. `notes/KEY` holds measurements and tools' hashes.
 
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Context, Result};
@@ -19,11 +20,33 @@ use crate::relocation::Relocation;
 const MOST_RECORDS_TRIED: usize = 16;
 
 #[derive(Serialize, Deserialize)]
-struct Record {
+pub(crate) struct Record {
     files: Vec<String>,
     digest: Key,
     blob: String,
     messages: String,
+}
+
+impl Record {
+    pub(crate) fn unpack(packed: &[u8]) -> Option<Record> {
+        serde_json::from_slice(&zstd::decode_all(packed).ok()?).ok()
+    }
+
+    pub(crate) fn blob_name(&self) -> String {
+        format!("blobs/{}", self.blob)
+    }
+
+    fn has_blob_at(&self, file: &Path) -> bool {
+        hash_file(file).is_ok_and(|hash| hash == self.blob)
+    }
+}
+
+pub(crate) fn newest_first(folder: &Path) -> Vec<DirEntry> {
+    let mut entries: Vec<_> = std::fs::read_dir(folder).into_iter().flatten().flatten().collect();
+    entries.sort_by_cached_key(|entry| {
+        std::cmp::Reverse(entry.metadata().and_then(|metadata| metadata.modified()).ok())
+    });
+    entries
 }
 
 /// What a pass made, whether just now or earlier.
@@ -48,30 +71,48 @@ impl Cache<'_> {
         relocation: &Relocation,
     ) -> Option<(Made, Vec<String>)> {
         let folder = format!("records/{key}");
-        let mut entries: Vec<_> =
-            std::fs::read_dir(self.dir.join(&folder)).ok()?.flatten().collect();
-        entries.sort_by_cached_key(|entry| {
-            std::cmp::Reverse(entry.metadata().and_then(|metadata| metadata.modified()).ok())
-        });
-        entries.iter().take(MOST_RECORDS_TRIED).find_map(|entry| {
+        newest_first(&self.dir.join(&folder)).iter().take(MOST_RECORDS_TRIED).find_map(|entry| {
             let name = entry.file_name().into_string().ok()?;
             let packed =
                 std::fs::read(entry.path()).ok().filter(|packed| hash_bytes(packed) == name)?;
-            let record: Record =
-                serde_json::from_slice(&zstd::decode_all(&packed[..]).ok()?).ok()?;
-            let reads: Vec<_> = record.files.iter().map(|file| relocation.local(file)).collect();
-            self.reader
-                .digest(frontend, &reads, relocation)
-                .ok()
-                .filter(|digest| digest.key == record.digest)?;
-            let blob = format!("blobs/{}", record.blob);
-            let file = self.dir.join(&blob);
-            hash_file(&file).ok().filter(|hash| *hash == record.blob)?;
-            Some((
-                Made { file, reads, messages: relocation.local(&record.messages) },
-                vec![format!("{folder}/{name}"), blob],
-            ))
+            let record = Record::unpack(&packed)?;
+            let made = self.if_it_holds(&record, frontend, relocation)?;
+            record
+                .has_blob_at(&made.file)
+                .then(|| (made, vec![format!("{folder}/{name}"), record.blob_name()]))
         })
+    }
+
+    /// Like [`Self::find`], in the remote cache. Only a result whose record holds is downloaded.
+    pub(crate) fn fetch(&self, key: &Key, frontend: &Job, relocation: &Relocation) -> Option<Made> {
+        self.client.remote_records(key.to_string()).ok()?.iter().find_map(|packed| {
+            let record = Record::unpack(packed)?;
+            let made = self.if_it_holds(&record, frontend, relocation)?;
+            if !record.has_blob_at(&made.file) && !self.client.fetch(record.blob_name()).ok()? {
+                return None;
+            }
+            self.put_record(key, packed).ok().map(|_| made)
+        })
+    }
+
+    /// What a record stands for, if the files that it names are still as they were.
+    fn if_it_holds(
+        &self,
+        record: &Record,
+        frontend: &Job,
+        relocation: &Relocation,
+    ) -> Option<Made> {
+        let reads: Vec<_> = record.files.iter().map(|file| relocation.local(file)).collect();
+        let digest = self.reader.digest(frontend, &reads, relocation).ok()?;
+        let (file, messages) =
+            (self.dir.join(record.blob_name()), relocation.local(&record.messages));
+        (digest.key == record.digest).then_some(Made { file, reads, messages })
+    }
+
+    /// Returns its name.
+    fn put_record(&self, key: &Key, packed: &[u8]) -> Result<String> {
+        let name = format!("records/{key}/{}", hash_bytes(packed));
+        self.client.put(name.clone(), packed.len() as u64, packed).map(|()| name)
     }
 
     pub(crate) fn keep(
@@ -91,11 +132,7 @@ impl Cache<'_> {
         };
         let packed =
             zstd::encode_all(&serde_json::to_vec(&record).context("encoding a record")?[..], 1)?;
-        self.client.put(
-            format!("records/{key}/{}", hash_bytes(&packed)),
-            packed.len() as u64,
-            &packed[..],
-        )
+        self.client.share(self.put_record(key, &packed)?)
     }
 
     pub(crate) fn read_note<T: DeserializeOwned>(&self, key: &Key) -> Option<T> {

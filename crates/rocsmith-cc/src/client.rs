@@ -67,6 +67,25 @@ impl Client {
         self.ask::<()>(&Request::Put { name, size }, &mut contents).map(drop)
     }
 
+    pub(crate) fn remote_records(&self, key: String) -> Result<Vec<Vec<u8>>> {
+        Ok(self.ask(&Request::RemoteRecords { key }, &mut std::io::empty())?.0)
+    }
+
+    pub(crate) fn share(&self, record: String) -> Result<()> {
+        self.ask::<()>(&Request::Share { record }, &mut std::io::empty()).map(drop)
+    }
+
+    pub(crate) fn fetch(&self, name: String) -> Result<bool> {
+        Ok(self.ask(&Request::Fetch { name }, &mut std::io::empty())?.0)
+    }
+
+    /// The engine's service outlives this process. One of its own does not.
+    pub(crate) fn wait_for_own_uploads(&self) {
+        if let Endpoint::Own(service) = &self.endpoint {
+            service.wait_for_own_uploads();
+        }
+    }
+
     pub(crate) fn admit(&self, memory: Option<u64>, alone: bool) -> Result<Lease> {
         Ok(self.ask::<()>(&Request::Admit { memory, alone }, &mut std::io::empty())?.1)
     }

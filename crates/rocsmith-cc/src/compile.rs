@@ -110,7 +110,7 @@ impl Compile<'_> {
 
         let mut pending = VecDeque::new();
         for index in order {
-            let Some(made) = runner.find(&passes[index]) else {
+            let Some(made) = runner.find(&passes[index], self.instructions.has_remote) else {
                 pending.push_back((index, passes.len() > 1));
                 continue;
             };

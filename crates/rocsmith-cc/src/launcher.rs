@@ -52,6 +52,7 @@ fn launch(command: &[OsString]) -> ExitCode {
                 client.note(Fact::Uncached { reason: error.message().into() });
             }
             client.report();
+            client.wait_for_own_uploads();
             if let Ok(Verdict { messages, succeeded }) = verdict {
                 say(&messages);
                 return if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE };

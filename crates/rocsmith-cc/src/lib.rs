@@ -28,7 +28,7 @@ mod siblings;
 
 pub use launcher::run_if_called;
 pub use leading::plan_precompiles;
-pub use service::{Budget, Counts, Journal, Listener, Project, Service, Span};
+pub use service::{Budget, Counts, Journal, Listener, Project, Service, Span, offer_compiles};
 
 /// The name under which the executable is the launcher.
 pub const NAME: &str = "rocsmith-cc";

@@ -116,9 +116,14 @@ impl Runner<'_> {
         Ok(keyed)
     }
 
-    pub(crate) fn find(&self, keyed: &Keyed<'_>) -> Option<Made> {
-        let (made, files) = self.cache.find(&keyed.key, &keyed.pass.frontend, &self.relocation)?;
-        self.cache.client.note(Fact::Cached { files });
+    pub(crate) fn find(&self, keyed: &Keyed<'_>, has_remote: bool) -> Option<Made> {
+        let (key, frontend, cache) = (&keyed.key, &keyed.pass.frontend, &self.cache);
+        let (made, fact) = match cache.find(key, frontend, &self.relocation) {
+            Some((made, files)) => (made, Fact::Cached { files }),
+            None if has_remote => (cache.fetch(key, frontend, &self.relocation)?, Fact::Fetched),
+            None => return None,
+        };
+        cache.client.note(fact);
         Some(made)
     }
 

@@ -15,6 +15,12 @@ pub(crate) enum Request {
     Hello { source: String },
     /// The file's bytes follow. Answered with `()`.
     Put { name: String, size: u64 },
+    /// Answered with the remote cache's records of a command line, as they are stored.
+    RemoteRecords { key: String },
+    /// Offers a new record and its result to the remote cache. Answered with `()` at once.
+    Share { record: String },
+    /// Brings a result from the remote cache. Answered with whether it came.
+    Fetch { name: String },
     /// Answered with `()` once there is room. The room is held until the connection closes.
     Admit { memory: Option<u64>, alone: bool },
     /// Asks to be the one who makes a precompiled header, until the connection closes.
@@ -36,6 +42,7 @@ pub(crate) struct Instructions {
     /// `OLD=NEW`, to add as `-ffile-prefix-map`.
     pub(crate) prefix_map: Option<String>,
     pub(crate) precompile: Precompile,
+    pub(crate) has_remote: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -68,6 +75,8 @@ pub(crate) enum Fact {
     Cached {
         files: Vec<String>,
     },
+    /// A pass came from the remote cache.
+    Fetched,
     /// A precompiled header came from these.
     Used {
         files: Vec<String>,

@@ -49,7 +49,7 @@ impl Launcher {
             leading_includes: Some(Default::default()),
             ..Project::default()
         };
-        let service = Service::new(Store::open(store.dir())?, budget.clone(), project);
+        let service = Service::new(store.clone(), budget.clone(), project);
         let folder = short_lived_folder()?;
         let socket = folder.path().join("socket");
         Ok(Launcher {

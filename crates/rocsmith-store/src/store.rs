@@ -4,11 +4,12 @@ use std::fmt::Display;
 use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rocsmith_diagnostic::{Context, Error, Result};
 
-use crate::tree;
 use crate::upkeep::{seal_of, seal_path};
+use crate::{Remote, tree};
 
 /// A kind of entry. Its folder carries a format version, so that releases can share a cache.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,8 +59,14 @@ impl Area {
         }
     }
 
-    fn folder(self) -> String {
+    pub fn folder(self) -> String {
         format!("{}-v1", self.name())
+    }
+
+    /// Whether its entries go to a remote cache and come from it. They must be sealed, and hold
+    /// nothing of the machine that made them. Single compiles are shared by their own service.
+    pub(crate) fn is_shared(self) -> bool {
+        matches!(self, Area::Components)
     }
 
     /// Whether its entries are folders whose hash is kept beside them.
@@ -71,10 +78,12 @@ impl Area {
 const LOCKS: &str = "locks-v1";
 const SCRATCH: &str = "scratch-v1";
 
+#[derive(Clone)]
 pub struct Store {
     dir: PathBuf,
     /// Held shared by every run, and alone by [`Store::alone`].
-    in_use: File,
+    pub(crate) in_use: Arc<File>,
+    pub(crate) remote: Option<Arc<dyn Remote>>,
 }
 
 /// A lock that other runs wait for. The system releases it if this one dies.
@@ -108,7 +117,7 @@ impl Store {
                 tree::empty(&dir.join(SCRATCH))?;
             }
             in_use.lock_shared()?;
-            Ok(Store { dir, in_use })
+            Ok(Store { dir, in_use: Arc::new(in_use), remote: None })
         };
         open().context("cannot open the cache").map_err(|error| {
             error.help("name a writable folder with `--cache-dir` or ROCSMITH_CACHE_DIR")
@@ -132,7 +141,7 @@ impl Store {
         Some(self.path(area, name)).filter(|path| path.exists())
     }
 
-    /// The entry's folder. If it is missing, `fill` is given an empty one to make it in.
+    /// The entry's folder. If the remote lacks it too, `fill` is given an empty one to make it in.
     /// Of several runs that want one entry, one makes it and the others wait.
     pub fn find_or_make(
         &self,
@@ -140,21 +149,28 @@ impl Store {
         name: impl Display,
         fill: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<PathBuf> {
-        let path = self.path(area, &name);
+        let (path, name) = (self.path(area, &name), name.to_string());
         // Its time says when it was last used.
         if tree::touch(&path).is_ok() || path.exists() {
+            self.offer_folder(area, &name, false);
             return Ok(path);
         }
         let _guard = self.lock(area, &name)?;
         if !path.exists() {
             let scratch = self.scratch()?;
             let staged = scratch.path().join("entry");
-            fs_err::create_dir(&staged)?;
-            fill(&staged)?;
+            let is_new = !self.fetch_folder(area, &name, &staged)?;
+            if is_new {
+                fs_err::create_dir(&staged)?;
+                fill(&staged)?;
+            }
             if area.is_sealed() {
                 write_atomically(&seal_path(&path), seal_of(&staged)?)?;
             }
             self.publish(&staged, &path)?;
+            if is_new {
+                self.offer_folder(area, &name, true);
+            }
         }
         Ok(path)
     }

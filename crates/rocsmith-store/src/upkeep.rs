@@ -24,7 +24,7 @@ pub struct Usage {
 }
 
 impl Store {
-    fn paths(&self, area: Area) -> Result<Vec<PathBuf>> {
+    pub(crate) fn paths(&self, area: Area) -> Result<Vec<PathBuf>> {
         let folder = self.folder(area);
         if !folder.exists() {
             return Ok(Vec::new());

@@ -13,6 +13,7 @@ use rocsmith_diagnostic::{Context, Error, Event, Reporter, Result};
 use serde_json::json;
 
 use crate::Options;
+use crate::remote::Sharing;
 use crate::timeline::{self, Span, Track};
 
 /// How often a long step says in a log that it is alive.
@@ -26,6 +27,8 @@ pub struct Console {
     running: Mutex<HashMap<String, Running>>,
     spans: Mutex<Vec<Span>>,
     has_answered: AtomicBool,
+    /// Here because every answer waits for its uploads, and holds its counts.
+    pub(crate) sharing: Sharing,
 }
 
 enum Running {
@@ -45,15 +48,23 @@ impl Console {
             running: Mutex::default(),
             spans: Mutex::default(),
             has_answered: AtomicBool::new(false),
+            sharing: Sharing::default(),
         }
     }
 
     /// Prints a verb's result, as JSON or for people.
     pub fn answer(&self, json: &impl serde::Serialize, text: impl Display) -> Result<()> {
         self.has_answered.store(true, Ordering::Relaxed);
-        let text = match self.json {
-            true => serde_json::to_string_pretty(json).context("writing JSON")?,
-            false => text.to_string(),
+        let text = match (self.json, self.sharing.settle(self)) {
+            (true, None) => serde_json::to_string_pretty(json).context("writing JSON")?,
+            (true, Some(traffic)) => {
+                let mut document = serde_json::to_value(json).context("writing JSON")?;
+                if let Some(fields) = document.as_object_mut() {
+                    fields.insert("remote_cache".into(), json!(traffic));
+                }
+                format!("{document:#}")
+            }
+            (false, _) => text.to_string(),
         };
         if text.is_empty() {
             return Ok(());
@@ -102,12 +113,13 @@ impl Console {
     }
 
     fn say(&self, text: impl Display) {
-        // With stderr gone there is nobody left to tell.
-        let write = || drop(writeln!(std::io::stderr(), "{text}"));
-        match &self.bars {
-            Some(bars) => bars.suspend(write),
-            None => write(),
-        }
+        say_above(self.bars.as_ref(), text);
+    }
+
+    /// For a thread that cannot borrow the console.
+    pub(crate) fn warner(&self) -> impl Fn(&dyn Display) + Send + Sync + use<> {
+        let bars = self.bars.clone();
+        move |text| say_above(bars.as_ref(), format_args!("warning: {text}"))
     }
 
     fn start(&self, step: &str) -> Running {
@@ -119,6 +131,15 @@ impl Console {
         bar.set_style(style("{spinner} {msg} {elapsed}"));
         bar.enable_steady_tick(Duration::from_millis(120));
         Running::Bar(bar)
+    }
+}
+
+fn say_above(bars: Option<&MultiProgress>, text: impl Display) {
+    // With stderr gone there is nobody left to tell.
+    let write = || drop(writeln!(std::io::stderr(), "{text}"));
+    match bars {
+        Some(bars) => bars.suspend(write),
+        None => write(),
     }
 }
 

@@ -58,7 +58,8 @@ impl Invocation<'_> {
     }
 
     pub(crate) fn store(&self) -> Result<Store> {
-        Store::open(&self.options.cache_dir.clone().map_or_else(Store::default_dir, Ok)?)
+        let dir = self.options.cache_dir.clone().map_or_else(Store::default_dir, Ok)?;
+        self.console.sharing.attach(Store::open(&dir)?, self.options, self.console)
     }
 
     pub(crate) fn out_dir(&self) -> Result<PathBuf> {

@@ -5,6 +5,7 @@ mod cli;
 mod console;
 mod gpus;
 mod invocation;
+mod remote;
 mod size;
 mod timeline;
 mod tools;
@@ -33,6 +34,7 @@ pub fn run_with(
 ) -> ExitCode {
     let console = Console::new(options);
     let result = work(&Invocation { options, console: &console, installer });
+    console.sharing.settle(&console);
     let traced = options.timings.as_deref().map_or(Ok(()), |file| console.write_trace(file));
     result.and_then(|code| traced.map(|()| code)).unwrap_or_else(|error| {
         console.fail(&error);

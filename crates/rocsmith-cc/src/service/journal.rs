@@ -18,6 +18,8 @@ pub struct Counts {
     pub compiled: u64,
     /// Passes that came from the cache.
     pub cached: u64,
+    /// Those of them that came from the remote cache.
+    pub fetched: u64,
     /// Precompiled headers that were made.
     pub precompiled: u64,
     /// GPU passes of files whose object holds no GPU code.
@@ -32,6 +34,7 @@ impl Counts {
             Fact::Ran { kind: Work::Pass, .. } => self.compiled += 1,
             Fact::Ran { kind: Work::PrecompiledHeader, .. } => self.precompiled += 1,
             Fact::Cached { .. } => self.cached += 1,
+            Fact::Fetched => (self.cached, self.fetched) = (self.cached + 1, self.fetched + 1),
             Fact::Skipped => self.skipped += 1,
             Fact::Uncached { reason } => *self.uncached.entry(reason.clone()).or_default() += 1,
             Fact::Ran { kind: Work::FailedHeader, .. }
@@ -52,6 +55,7 @@ impl Counts {
         let mut totals = Counts::totals(store);
         totals.compiled += self.compiled;
         totals.cached += self.cached;
+        totals.fetched += self.fetched;
         totals.precompiled += self.precompiled;
         totals.skipped += self.skipped;
         for (reason, count) in self.uncached {
@@ -67,6 +71,9 @@ impl Counts {
 impl std::fmt::Display for Counts {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{} passes compiled, {} from the cache", self.compiled, self.cached)?;
+        if self.fetched > 0 {
+            write!(f, " ({} from the remote)", self.fetched)?;
+        }
         for (count, what) in
             [(self.skipped, "not needed"), (self.precompiled, "headers precompiled")]
         {
@@ -103,7 +110,11 @@ impl Journal {
             Fact::Ran { name, start, took, .. } => self.spans.push(Span { name, start, took }),
             Fact::Cost { output, took } => self.costs.extend([(output, took)]),
             Fact::NotPrecompiled { error, .. } => self.precompile_errors.extend([error]),
-            Fact::Cached { .. } | Fact::Used { .. } | Fact::Skipped | Fact::Uncached { .. } => {}
+            Fact::Cached { .. }
+            | Fact::Fetched
+            | Fact::Used { .. }
+            | Fact::Skipped
+            | Fact::Uncached { .. } => {}
         }
     }
 }

@@ -1,8 +1,10 @@
-//! Serves launchers: writes the cache for them, admits their passes, and keeps count.
+//! Serves launchers: writes the cache and asks the remote for them, admits their passes, and keeps count.
 
 mod budget;
 mod journal;
 mod listener;
+mod lone_remote;
+mod sharing;
 
 use std::collections::{HashMap, HashSet};
 use std::io::{BufReader, Read};
@@ -11,11 +13,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rocsmith_diagnostic::{Error, Result};
+use rocsmith_remote::RemoteCache;
 use rocsmith_store::{Area, Store, hash_file, tree};
 
 pub use budget::Budget;
 pub use journal::{Counts, Journal, Span};
 pub use listener::Listener;
+pub use sharing::offer_compiles;
 
 use crate::protocol::{self, Claim, Fact, Instructions, Precompile, Request};
 
@@ -41,6 +45,8 @@ pub struct Service {
     project: Mutex<Project>,
     journal: Mutex<Journal>,
     hopeless: Mutex<HashSet<String>>,
+    /// The store's remote, if it was opened for this service alone.
+    own_remote: Option<RemoteCache>,
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -49,8 +55,19 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Service {
     pub fn new(store: Store, budget: Arc<Budget>, project: Project) -> Arc<Service> {
-        let (journal, hopeless) = Default::default();
-        Arc::new(Service { store, budget, project: Mutex::new(project), journal, hopeless })
+        Service::with_own_remote(store, budget, project, None)
+    }
+
+    fn with_own_remote(
+        store: Store,
+        budget: Arc<Budget>,
+        project: Project,
+        own_remote: Option<RemoteCache>,
+    ) -> Arc<Service> {
+        let store =
+            own_remote.iter().fold(store, |store, it| store.with_remote(Arc::new(it.clone())));
+        let (project, (journal, hopeless)) = (Mutex::new(project), Default::default());
+        Arc::new(Service { store, budget, project, journal, hopeless, own_remote })
     }
 
     pub(crate) fn for_one_launcher() -> Result<Arc<Service>> {
@@ -68,7 +85,12 @@ impl Service {
             leading_includes: is_off.then(HashMap::new),
             ..Project::default()
         };
-        Ok(Service::new(store, Arc::new(Budget::new(usize::MAX, None)), project))
+        let (budget, remote) = (Arc::new(Budget::new(usize::MAX, None)), lone_remote::open(&store));
+        Ok(Service::with_own_remote(store, budget, project, remote))
+    }
+
+    pub(crate) fn wait_for_own_uploads(&self) {
+        self.own_remote.as_ref().map(RemoteCache::finish);
     }
 
     pub fn set_build_folder(&self, folder: &Path) {
@@ -103,6 +125,19 @@ impl Service {
         match protocol::receive(&mut reader)? {
             Request::Hello { source } => reply(stream, self.instructions(&source)),
             Request::Put { name, size } => reply(stream, self.put(&name, size, reader)?),
+            Request::RemoteRecords { key } => {
+                let list = Path::new("records").join(checked(&key)?);
+                let records =
+                    self.store.remote().map(|it| it.list(Area::Compiles, &list.to_string_lossy()));
+                reply(stream, records.unwrap_or_default())
+            }
+            Request::Fetch { name } => {
+                reply(stream, sharing::fetch_blob(&self.store, checked(&name)?)?)
+            }
+            Request::Share { record } => {
+                sharing::offer(&self.store, checked(&record)?, true);
+                reply(stream, ())
+            }
             Request::Report(facts) => reply(stream, self.record(facts)?),
             Request::JobsIfAlone { folder } => {
                 let is_outermost = locked(&self.project).build_folder == folder;
@@ -143,6 +178,7 @@ impl Service {
             salt: project.name.clone(),
             prefix_map: project.prefix_map.clone(),
             precompile,
+            has_remote: self.store.remote().is_some(),
         }
     }
 
@@ -167,6 +203,10 @@ impl Service {
                     for file in files {
                         let _ =
                             tree::touch(&self.store.folder(Area::Compiles).join(checked(file)?));
+                        // A launcher on its own would have to wait for the remote on every hit.
+                        if self.own_remote.is_none() {
+                            sharing::offer(&self.store, checked(file)?, false);
+                        }
                     }
                 }
                 Fact::NotPrecompiled { key, .. } => {

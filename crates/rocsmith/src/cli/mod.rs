@@ -363,6 +363,9 @@ pub enum CacheVerb {
     /// Check entries against their hashes, and drop damaged ones
     #[command(after_help = "Example: rocsmith cache verify")]
     Verify,
+    /// Upload the built components and single compiles that the remote cache lacks
+    #[command(after_help = "Example: rocsmith cache push --remote-cache s3://builds/rocm")]
+    Push,
     /// Forget built results
     #[command(after_help = "Example: rocsmith cache clear --all")]
     Clear {

@@ -1,4 +1,4 @@
-//! `cache`: stats, gc, verify and clear.
+//! `cache`: stats, gc, verify, push and clear.
 
 use std::collections::BTreeMap;
 
@@ -35,15 +35,40 @@ pub(super) fn run(invocation: &Invocation<'_>, verb: &CacheVerb) -> Result<()> {
                     .help("the next build makes them again")),
             }
         }
+        CacheVerb::Push => push(&store, console),
         CacheVerb::Clear { all } => {
             store.clear(if all { &Area::ALL } else { Area::BUILT })?;
             console.note(&match all {
                 true => format!("cleared {dir}"),
                 false => format!("cleared the built results in {dir}; `--all` clears environments and downloads too"),
             });
+            if store.remote().is_some() {
+                console
+                    .note("the remote cache is as it was; `--remote-cache off` builds without it");
+            }
             console.answer(&json!({ "cache": dir, "all": all }), "")
         }
     }
+}
+
+/// Unlike a build, it fails if the remote does.
+fn push(store: &Store, console: &Console) -> Result<()> {
+    let Some(remote) = console.sharing.remote().filter(|it| !it.settings().is_read_only) else {
+        return Err(Error::bad_input("there is no remote cache to write to")
+            .help("name one with `--remote-cache`, without `--offline` and the read-only mode"));
+    };
+    store.offer_all()?;
+    rocsmith_cc::offer_compiles(store);
+    console.answer(&json!({ "cache": store.dir().to_string_lossy() }), "")?;
+    let traffic = remote.finish();
+    if traffic.not_uploaded > 0 {
+        return Err(Error::failed(format!("{} entries were not uploaded", traffic.not_uploaded))
+            .help("mend what the warning names, and push again"));
+    }
+    if traffic.bytes_sent == 0 {
+        console.note("the remote cache lacks nothing that this one has");
+    }
+    Ok(())
 }
 
 fn stats(store: &Store, console: &Console) -> Result<()> {

@@ -6,7 +6,7 @@ use rocsmith_diagnostic::{Reporter, Result};
 use rocsmith_engine::{Plan, Planned, State, Task};
 use rocsmith_environment::Description;
 use rocsmith_recipe::Stack;
-use rocsmith_store::Store;
+use rocsmith_store::{Area, Store};
 use rocsmith_target::TargetList;
 use serde_json::json;
 
@@ -59,10 +59,11 @@ pub(super) fn named(stack: &Stack, selection: &Selection) -> Result<Vec<String>>
     Ok(components.iter().map(|component| component.name.clone()).collect())
 }
 
+/// `then` is also told which steps the remote cache would serve.
 fn plan_then(
     invocation: &Invocation<'_>,
     selection: &Selection,
-    then: impl FnOnce(&Plan<'_>, TargetList, Description) -> Result<()>,
+    then: impl FnOnce(&Plan<'_>, &[bool], TargetList, Description) -> Result<()>,
 ) -> Result<()> {
     let (stack, store) = (invocation.stack()?, invocation.store()?);
     let (gpus, tasks) = tasks(invocation, &stack, &store, selection)?;
@@ -72,23 +73,24 @@ fn plan_then(
         let compiler = environment.compiler()?;
         tasks.iter().try_for_each(|task| compiler.check_supports(&task.gpus))?;
     }
-    then(
-        &Plan::new(tasks, &environment, &store, source_date_epoch()?)?,
-        gpus,
-        environment.describe()?,
-    )
+    let plan = Plan::new(tasks, &environment, &store, source_date_epoch()?)?;
+    let from_remote = plan.steps.iter().map(|planned| {
+        planned.state != State::Cached && store.is_in_remote(Area::Components, &planned.key)
+    });
+    then(&plan, &Vec::from_iter(from_remote), gpus, environment.describe()?)
 }
 
 pub(super) fn explain(invocation: &Invocation<'_>, name: &str) -> Result<()> {
     plan_then(
         invocation,
         &Selection { components: vec![name.into()], ..Selection::default() },
-        |plan, _, _| {
+        |plan, from_remote, _, _| {
             let (mut components, mut text) = (Vec::new(), String::new());
-            for planned in &plan.steps {
+            for (planned, &is_from_remote) in plan.steps.iter().zip(from_remote) {
                 let name = &planned.task.component.name;
                 let _ = match &planned.state {
                     State::Cached => writeln!(text, "{name} is cached"),
+                    _ if is_from_remote => writeln!(text, "{name} is in the remote cache"),
                     State::Build { reason } => {
                         writeln!(text, "{name} will be built, because {reason}")
                     }
@@ -103,6 +105,7 @@ pub(super) fn explain(invocation: &Invocation<'_>, name: &str) -> Result<()> {
                     }
                 }
                 let mut entry = to_json(planned);
+                entry["from_remote"] = is_from_remote.into();
                 entry["changes"] = changes.into();
                 components.push(entry);
             }
@@ -121,14 +124,15 @@ fn abridged(values: Option<&[String]>) -> String {
 }
 
 pub(super) fn run(invocation: &Invocation<'_>, selection: &Selection) -> Result<()> {
-    plan_then(invocation, selection, |plan, gpus, description| {
-        show(invocation, plan, &gpus, &description)
+    plan_then(invocation, selection, |plan, from_remote, gpus, description| {
+        show(invocation, plan, from_remote, &gpus, &description)
     })
 }
 
 fn show(
     invocation: &Invocation<'_>,
     plan: &Plan<'_>,
+    from_remote: &[bool],
     gpus: &TargetList,
     description: &Description,
 ) -> Result<()> {
@@ -159,10 +163,14 @@ fn show(
         }
         let _ = match &planned.state {
             State::Cached => writeln!(text, "   cached"),
+            _ if from_remote[index] => writeln!(text, "   in the remote cache"),
             State::Build { reason } => writeln!(text, "   to build, because {reason}"),
         };
     }
-    let components: Vec<_> = plan.steps.iter().map(to_json).collect();
+    let mut components: Vec<_> = plan.steps.iter().map(to_json).collect();
+    for (entry, &is_from_remote) in components.iter_mut().zip(from_remote) {
+        entry["from_remote"] = is_from_remote.into();
+    }
     invocation.console.answer(
         &json!({ "gpus": gpus, "environment": description, "components": components }),
         text,

@@ -45,6 +45,8 @@ pub(super) fn run(
         format!("--gpu={}", gpus.join(",")),
         format!("--format={}", Vec::from_iter(formats.iter().map(|it| it.name())).join(",")),
         format!("--prefix={}", args.prefix),
+        // Or the second build would be a copy of the first.
+        "--remote-cache=off".into(),
         format!("--jobs={}", invocation.jobs()),
     ];
     arguments.extend(options.memory.map(|bytes| format!("--memory={bytes}")));
