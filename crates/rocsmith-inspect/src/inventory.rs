@@ -4,7 +4,9 @@ use rocsmith_offload::GpuCode;
 use rocsmith_target::TargetList;
 use serde::Serialize;
 
-#[derive(Debug, Clone)]
+use crate::Reservation;
+
+#[derive(Debug, Clone, Default)]
 pub struct Inventory {
     /// Every regular file, sorted by path. Those without code count too: their names can promise
     /// data for a GPU.
@@ -12,6 +14,8 @@ pub struct Inventory {
     pub(crate) packages: Vec<Package>,
     /// The path that was inspected, as the caller spelled it.
     pub(crate) root: String,
+    /// The caller's own. Those of a package are in its [`Package::gpu_files`].
+    pub(crate) reservations: Vec<Reservation>,
 }
 
 #[derive(Debug, Clone)]
@@ -31,6 +35,8 @@ pub struct Package {
     pub declared: TargetList,
     /// Declared names that are not known targets.
     pub declared_unknown: Vec<String>,
+    /// Its files that it declares to be meant for some GPUs only.
+    pub gpu_files: Vec<Reservation>,
 }
 
 impl Inventory {
@@ -41,6 +47,35 @@ impl Inventory {
 
     pub fn packages(&self) -> &[Package] {
         &self.packages
+    }
+
+    /// Every later check asks less of the files that these match.
+    pub fn reserve(&mut self, reservations: impl IntoIterator<Item = Reservation>) {
+        self.reservations.extend(reservations);
+    }
+
+    /// The part of `gpus` that `file` must serve.
+    pub(crate) fn duty_of(&self, file: &File, gpus: &TargetList) -> TargetList {
+        let packages = self.packages.iter().filter(|package| package.holds(file));
+        let declared = packages.flat_map(|package| &package.gpu_files);
+        let matching: Vec<_> = (self.reservations.iter().chain(declared))
+            .filter(|reservation| self.is_reserved_by(file, reservation))
+            .map(|reservation| reservation.narrow(gpus))
+            .collect();
+        if matching.is_empty() { gpus.clone() } else { matching.iter().flatten().collect() }
+    }
+
+    /// A pattern may spell the path as installed, as listed, or as the caller's shell sees it.
+    pub(crate) fn is_reserved_by(&self, file: &File, reservation: &Reservation) -> bool {
+        let spelled_root = reservation.pattern().starts_with(self.root.trim_start_matches("./"));
+        reservation.matches(file.installed_path())
+            || reservation.matches(&file.path)
+            || (spelled_root
+                && reservation.matches(&format!(
+                    "{}/{}",
+                    self.root.trim_end_matches('/'),
+                    file.path
+                )))
     }
 
     /// Every target that some file has code for.
@@ -71,6 +106,10 @@ impl File {
         self.package.as_ref().and_then(inside).unwrap_or(folder)
     }
 
+    pub(crate) fn installed_path(&self) -> &str {
+        &self.path[self.path.len() - self.name().len() - self.installed_folder().len()..]
+    }
+
     /// The GPUs of its code that are not known targets, sorted.
     pub(crate) fn unknown_gpus(&self) -> Vec<String> {
         let gpus = self.code.code_objects().map(|object| &object.gpu);
@@ -96,6 +135,11 @@ impl Package {
             Ok(target) => self.declared.extend([target]),
             Err(_) => self.declared_unknown.push(name.escape_debug().to_string()),
         }
+    }
+
+    /// A word that cannot be read excuses no file.
+    pub(crate) fn reserve(&mut self, word: &str) {
+        self.gpu_files.extend(Reservation::from_word(word));
     }
 
     pub(crate) fn declares_gpus(&self) -> bool {

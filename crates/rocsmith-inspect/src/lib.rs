@@ -4,15 +4,19 @@
 //! [`inspect`] does all the I/O. The [`Inventory`] that it returns is plain data, and so is each
 //! [`Verdict`] on it.
 
+mod component;
 mod family;
 mod inventory;
 mod json;
 mod package;
+mod reservation;
 mod rules;
 mod table;
 mod verdict;
 mod walk;
 
+pub use component::{check_component, reservations_among};
 pub use inventory::{File, Inventory, Package};
+pub use reservation::Reservation;
 pub use verdict::{Fault, FaultKind, Verdict};
 pub use walk::inspect;

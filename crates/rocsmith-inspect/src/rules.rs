@@ -6,7 +6,7 @@ use rocsmith_diagnostic::{Error, Result};
 use rocsmith_target::{Target, TargetList};
 
 use crate::family::{Family, TensileFallbacks};
-use crate::{Fault, FaultKind, File, Inventory, Verdict};
+use crate::{Fault, FaultKind, File, Inventory, Reservation, Verdict};
 
 impl Inventory {
     /// Whether every GPU in `gpus` can load all the GPU code and data that it needs.
@@ -38,13 +38,19 @@ impl Inventory {
         let mut faults =
             self.faults_among(|file| !declaring.iter().any(|p| p.holds(file)), &all_declared);
         for package in declaring {
-            faults.extend(self.faults_among(|file| package.holds(file), &package.declared));
+            let own = self.faults_among(|file| package.holds(file), &package.declared);
+            if own.is_empty() {
+                let held = self.files().filter(|file| package.holds(file));
+                faults.extend(self.left_without_code(&package.path, held, &package.declared));
+            }
+            faults.extend(own);
             faults.extend(package.declared_unknown.iter().map(|name| {
                 let problem = format!("declares `{name}`, which is not a known GPU target");
                 Fault::new(&package.path, FaultKind::UnknownDeclaration, problem)
             }));
         }
         faults.extend(self.empty_promises());
+        faults.extend(self.unmatched_reservations(&all_declared));
         Ok(Verdict::new(&all_declared, faults))
     }
 
@@ -56,7 +62,44 @@ impl Inventory {
             faults.push(fault.wanting(gpus));
         }
         faults.extend(empty_promises);
+        if faults.is_empty() {
+            faults.extend(self.left_without_code(&self.root, self.files(), gpus));
+        }
+        faults.extend(self.unmatched_reservations(gpus));
         faults
+    }
+
+    /// A package cannot excuse itself from a GPU by reserving every file for others.
+    /// Only the caller can do that.
+    fn left_without_code<'a>(
+        &self,
+        path: &str,
+        files: impl Iterator<Item = &'a File>,
+        gpus: &TargetList,
+    ) -> Option<Fault> {
+        let found: TargetList =
+            files.flat_map(|file| Vec::from_iter(&file.code.targets())).collect();
+        let lacking: TargetList = gpus.iter().filter(|&gpu| !found.covers(gpu)).collect();
+        let is_fault = self.reservations.is_empty() && !found.is_empty() && !lacking.is_empty();
+        is_fault.then(|| {
+            let fault =
+                Fault::new(path, FaultKind::MissingCode, format!("has no code for {lacking}"));
+            fault.wanting(gpus).finding(found)
+        })
+    }
+
+    /// A file that is meant for other GPUs than those in the list may well be absent.
+    fn unmatched_reservations(&self, gpus: &TargetList) -> Vec<Fault> {
+        let fault = |reservation: &Reservation| {
+            let wanted = reservation.narrow(gpus);
+            let is_used = self.all_files.iter().any(|file| self.is_reserved_by(file, reservation));
+            (!is_used && !wanted.is_empty()).then(|| {
+                let problem = format!("is meant for {wanted}, but matches no file");
+                Fault::new(reservation.pattern(), FaultKind::UnmatchedPattern, problem)
+                    .wanting(&wanted)
+            })
+        };
+        self.reservations.iter().filter_map(fault).collect()
     }
 
     /// The packages that declare GPUs and hold no code for any.
@@ -80,7 +123,9 @@ impl Inventory {
         let fallbacks = TensileFallbacks::among(&self.all_files);
         for family in Family::group(&files) {
             if !fallbacks.stand_in_for(&family) {
-                faults.extend(gaps(&family, gpus));
+                let duties: Vec<_> =
+                    family.members.iter().map(|file| self.duty_of(file, gpus)).collect();
+                faults.extend(gaps(&family, &duties.iter().flatten().collect()));
             }
         }
         faults

@@ -40,6 +40,7 @@ pub enum FaultKind {
     MissingFile,
     ExtraCode,
     UnknownDeclaration,
+    UnmatchedPattern,
 }
 
 impl Verdict {
@@ -131,8 +132,17 @@ impl Fault {
                  GPU code says `gpu-code = \"none\"`, and its packages declare no GPUs"
             }
             Misnamed => "check that the step that writes this file passes its target on",
-            MissingCode => "compile every source for all the GPUs, or take those off the list",
-            MissingFile => "check that the generator of these files was given every GPU",
+            MissingCode => {
+                "compile every source for all the GPUs, or take those off the list; a file for \
+                 some GPUs only is declared in `[gpu-files]` or with `--gpu-file`"
+            }
+            MissingFile => {
+                "check that the generator of these files was given every GPU; files for some GPUs \
+                 only are declared in `[gpu-files]` or with `--gpu-file`"
+            }
+            UnmatchedPattern => {
+                "correct the pattern, or check that its file is built and installed"
+            }
             ExtraCode => "look for a GPU list that is fixed in the project's build files",
             UnknownDeclaration => "name the GPUs to check with `--gpu`",
         }

@@ -21,7 +21,7 @@ pub fn inspect(path: &Path) -> Result<Inventory> {
     let metadata = fs::metadata(path).map_err(|cause| {
         Error::bad_input(format!("cannot read {root}: {cause}")).help(WHAT_TO_NAME)
     })?;
-    let mut inventory = Inventory { all_files: Vec::new(), packages: Vec::new(), root };
+    let mut inventory = Inventory { root, ..Inventory::default() };
     if metadata.is_dir() {
         inventory.add_folder(path)?;
     } else if metadata.is_file() {

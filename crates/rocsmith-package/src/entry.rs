@@ -90,6 +90,9 @@ pub(crate) fn key(
         .add_each("description", &component.description)
         .add_each("homepage", &component.homepage)
         .add_each("supported GPUs", component.supported_gpus.iter().map(|gpus| &gpus.value));
+    for entry in &component.gpu_files {
+        inputs.add("files for some GPUs", format!("{:?}", entry.value));
+    }
     for dependency in &component.depends {
         inputs.add("depends", format!("{:?}", dependency.value));
     }

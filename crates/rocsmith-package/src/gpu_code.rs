@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use rocsmith_diagnostic::{Context, Error, Result};
-use rocsmith_inspect::inspect;
+use rocsmith_inspect::{Reservation, check_component, inspect, reservations_among};
+use rocsmith_recipe::Layout;
 use rocsmith_target::TargetList;
 
 use crate::Built;
+use crate::model::{Model, Package};
 
 /// The GPUs that a component must hold code for.
 pub(crate) fn declared(built: &Built) -> TargetList {
@@ -16,10 +18,28 @@ pub(crate) fn declared(built: &Built) -> TargetList {
 }
 
 /// Returns the GPUs of each file that holds code, by its path below `root`.
-pub(crate) fn check_tree(built: &Built, root: &Path) -> Result<BTreeMap<String, TargetList>> {
-    let inventory = inspect(root)?;
-    inventory.check_exact(&declared(built)).into_result()?;
+pub(crate) fn check_tree(
+    built: &Built,
+    layout: Layout,
+    root: &Path,
+) -> Result<BTreeMap<String, TargetList>> {
+    let (inventory, verdict) = check_component(built.component, &built.gpus, layout, root)?;
+    verdict.into_result()?;
     Ok(inventory.files().map(|file| (file.path.clone(), file.code.targets())).collect())
+}
+
+/// Reads all of a model's files back from where they were laid out. Returns their GPUs.
+pub(crate) fn check_laid_out(built: &Built, model: &Model, root: &Path) -> Result<TargetList> {
+    let mut inventory = inspect(root)?;
+    inventory.reserve(model.packages.iter().flat_map(|package| reservations(model, package)));
+    inventory.check_exact(&declared(built)).into_result()?;
+    Ok(inventory.targets())
+}
+
+/// What `package` declares of its files that are meant for some GPUs only.
+pub(crate) fn reservations(model: &Model, package: &Package) -> Vec<Reservation> {
+    let paths = Vec::from_iter(package.regular_files().map(|(path, _)| path));
+    reservations_among(model.component, model.layout, &paths)
 }
 
 /// Reads a deb or an rpm back: it must hold code for `gpus`, and say so.

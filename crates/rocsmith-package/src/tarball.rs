@@ -24,8 +24,7 @@ pub(crate) fn write(job: &Job, bench: &Bench, out: &Path) -> Result<Vec<Output>>
         (format!("{}/share/licenses/{name}/{license}", &prefix[1..]), Entry::copy_of(path))
     }));
     bench.lay_out("root", &files, 0o755)?;
-    let stripped = gpu_code::check_tree(job.built, &bench.outside("root"))?;
-    let gpus = stripped.values().flatten().collect();
+    let gpus = gpu_code::check_laid_out(job.built, model, &bench.outside("root"))?;
 
     let (version, revision) = (&component.version, component.revision);
     let file = format!("{name}-{version}-{revision}-{}.tar.gz", job.built_on.architecture);

@@ -9,6 +9,7 @@ use crate::Package;
 pub(super) const MAGIC: &[u8] = b"!<arch>\ndebian-binary";
 
 const GPU_FIELD: &str = "X-ROCm-GPU-Architecture";
+const GPU_FILES_FIELD: &str = "X-ROCm-GPU-Files";
 const MAX_CONTROL_SIZE: u64 = 16 << 20;
 
 pub(super) fn read(input: &mut dyn BufRead, contents: &mut Contents) -> Result<(), Stop> {
@@ -43,6 +44,9 @@ fn read_control(tar: &mut dyn Read, package: &mut Package) -> Result<(), Stop> {
             // debhelper copies the field into a package of debug symbols, which holds no code.
             if field_words(&control, "Auto-Built-Package") != ["debug-symbols"] {
                 field_words(&control, GPU_FIELD).into_iter().for_each(|name| package.declare(name));
+            }
+            for word in field_words(&control, GPU_FILES_FIELD) {
+                package.reserve(word);
             }
             return Ok(());
         }

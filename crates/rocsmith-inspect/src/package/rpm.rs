@@ -32,8 +32,11 @@ pub(super) fn read(input: &mut dyn BufRead, contents: &mut Contents) -> Result<(
     let header = Header::read(input)?;
 
     for provided in header.strings(PROVIDE_NAMES) {
-        if let Some(name) = provided.strip_prefix(b"rocm-gpu(").and_then(|s| s.strip_suffix(b")")) {
-            contents.package.declare(&String::from_utf8_lossy(name));
+        let provided = String::from_utf8_lossy(provided);
+        match provided.strip_suffix(')').and_then(|text| text.split_once('(')) {
+            Some(("rocm-gpu", name)) => contents.package.declare(name),
+            Some(("rocm-gpu-file", word)) => contents.package.reserve(word),
+            _ => {}
         }
     }
     let listed = list_files(&header).ok_or_else(|| Stop::damaged("its file list is incomplete"))?;

@@ -3,6 +3,7 @@
 mod fixtures;
 mod listing;
 mod packages;
+mod reservations;
 mod rules;
 
 use rocsmith_inspect::{Inventory, Verdict, inspect};

@@ -1,9 +1,10 @@
 //! A binary package's paragraph, both as its own `control` file and in `debian/control`.
 
-use rocsmith_recipe::{Distro, Role};
+use rocsmith_recipe::{Distro, Layout, Role};
 
 use super::names;
 use crate::fields::Fields;
+use crate::gpu_code::reservations;
 use crate::job::{Job, url_word};
 use crate::model::{Kind, Package, Part};
 
@@ -50,6 +51,7 @@ pub(crate) fn render(job: &Job, package: &Package, linked: &[String], size: u64)
         fields.add_one("Auto-Built-Package", "debug-symbols").add("Build-Ids", ids);
     }
     fields.add("X-ROCm-GPU-Architecture", package.gpus().iter().map(|gpu| gpu.to_string()));
+    fields.add("X-ROCm-GPU-Files", reservations(model, package).iter().map(|it| it.to_word()));
     let description =
         [vec![model.summary(package.part)], model.description(package, true)].concat();
     finish(&mut fields, job, package, description);
@@ -91,6 +93,9 @@ pub(super) fn render_for_source(job: &Job, package: &Package) -> String {
         _ => format!("${{{GPU_VARIABLE}}}"),
     });
     fields.add("XB-X-ROCm-GPU-Architecture", gpus);
+    let for_any_cpu = |word: String| word.replace(&Layout::Multiarch.libdir(), "lib/*");
+    let reserved = reservations(model, package);
+    fields.add("XB-X-ROCm-GPU-Files", reserved.iter().map(|it| for_any_cpu(it.to_word())));
     let description =
         [model.summary(package.part)].into_iter().chain(model.description(package, false));
     finish(&mut fields, job, package, description.map(|line| literal(&line)).collect());

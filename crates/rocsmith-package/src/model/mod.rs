@@ -87,7 +87,7 @@ impl<'a> Model<'a> {
         let root = built.trees.get(&view.layout).ok_or_else(|| {
             Error::failed(format!("it was not installed in the {} layout", view.layout.name()))
         })?;
-        let files = files::read(root, &gpu_code::check_tree(built, root)?)?;
+        let files = files::read(root, &gpu_code::check_tree(built, view.layout, root)?)?;
         let mut model = Model::new(built.component, view, files)?;
         for (path, _) in tree::list(&built.licenses)?.iter().filter(|(_, it)| it.is_file()) {
             model.licenses.insert(files::portable(path)?, built.licenses.join(path));

@@ -5,6 +5,7 @@ use rocsmith_recipe::{Distro, FieldEdit, Role};
 use super::names;
 use crate::date::Date;
 use crate::fields::Fields;
+use crate::gpu_code::reservations;
 use crate::job::{Job, url_word};
 use crate::model::{Kind, Package, Part, Requirement};
 
@@ -167,6 +168,8 @@ fn describe(fields: &mut Fields, job: &Job, package: &Package, spec: Spec) {
     } else {
         fields.add("Provides", gpus.iter().map(|gpu| format!("rocm-gpu({})", gpu.file_name())));
     }
+    let words = reservations(model, package).into_iter().map(|it| escape(&it.to_word()));
+    fields.add("Provides", words.map(|word| format!("rocm-gpu-file({word})")));
     let description = model.description(package, spec == Spec::Binary);
     fields.add("Description", description.iter().map(|line| text_line(&escape(line))));
 }

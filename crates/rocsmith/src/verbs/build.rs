@@ -21,23 +21,30 @@ pub(super) struct Finished<'a> {
 }
 
 pub(super) fn run(invocation: &Invocation<'_>, selection: &Selection) -> Result<()> {
-    build_then(invocation, selection, &[], None, |Finished { output, plan, products, .. }| {
-        let (mut components, mut text) = (Vec::new(), String::new());
-        for planned in plan.steps.iter().filter(|planned| planned.task.is_chosen) {
-            let component = planned.task.component;
-            let stage = output.stage(&component.name);
-            let wanted = component.gpus_to_hold(&planned.task.gpus);
-            let verdict = rocsmith_inspect::inspect(&stage)?.check_exact(&wanted);
-            verdict.into_result().map_err(|error| error.prefixed(&component.name))?;
-            let mut entry = plan::to_json(planned);
-            entry["stage"] = stage.to_string_lossy().into();
-            entry["passes"] = json!(products[component.name.as_str()].passes);
-            entry["steps"] = invocation.console.steps_of(&component.name);
-            components.push(entry);
-            text += &format!("{}\n", stage.display());
-        }
-        invocation.console.answer(&json!({ "components": components }), text)
-    })
+    build_then(
+        invocation,
+        selection,
+        &[],
+        None,
+        |Finished { builder, output, plan, products, .. }| {
+            let (mut components, mut text) = (Vec::new(), String::new());
+            for planned in plan.steps.iter().filter(|planned| planned.task.is_chosen) {
+                let component = planned.task.component;
+                let stage = output.stage(&component.name);
+                let (gpus, layout) = (&planned.task.gpus, builder.environment.layout());
+                let (_, verdict) =
+                    rocsmith_inspect::check_component(component, gpus, layout, &stage)?;
+                verdict.into_result().map_err(|error| error.prefixed(&component.name))?;
+                let mut entry = plan::to_json(planned);
+                entry["stage"] = stage.to_string_lossy().into();
+                entry["passes"] = json!(products[component.name.as_str()].passes);
+                entry["steps"] = invocation.console.steps_of(&component.name);
+                components.push(entry);
+                text += &format!("{}\n", stage.display());
+            }
+            invocation.console.answer(&json!({ "components": components }), text)
+        },
+    )
 }
 
 /// Builds the selection, and hands the result to `then`, which may use the packages in `tools`.
