@@ -3,7 +3,6 @@
 
 mod bench;
 mod crates;
-mod date;
 mod deb;
 mod dist;
 mod ebuild;

@@ -1,9 +1,9 @@
 //! A package's bill of materials, as an SPDX 2.3 document.
 
+use rocsmith_diagnostic::Date;
 use serde_json::{Value, json};
 
 use crate::Provenance;
-use crate::date::Date;
 use crate::job::{Job, Output};
 use crate::manifest::SourceRecord;
 

@@ -6,14 +6,13 @@ mod console;
 mod gpus;
 mod invocation;
 mod remote;
-mod size;
 mod timeline;
 mod tools;
 mod verbs;
 
 use std::process::ExitCode;
 
-use rocsmith_diagnostic::Result;
+use rocsmith_diagnostic::{Result, size};
 
 pub use arguments::parse;
 pub use cli::{Cli, Options, Verb};

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use rocsmith_diagnostic::Result;
+use rocsmith_diagnostic::{Date, Result};
 use rocsmith_recipe::Linter;
 
 use super::{copyright, names};
-use crate::date::Date;
 use crate::gzip::gzip;
 use crate::job::Job;
 use crate::lint;

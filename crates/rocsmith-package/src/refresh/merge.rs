@@ -3,8 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rocsmith_diagnostic::Date;
+
 use super::Change;
-use crate::date::Date;
 use crate::model::file_name;
 use crate::version;
 

@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use rocsmith_diagnostic::Result;
+use rocsmith_diagnostic::{Date, Result};
 use rocsmith_store::{tree, write_atomically};
 
 use super::Draft;
-use crate::date::Date;
 use crate::{Format, Manifest, ebuild};
 
 pub(super) const FOLDER: &str = "overlay";

@@ -1,9 +1,9 @@
 //! What both kinds of spec say alike: the tags and description of each package, and the changelog.
 
+use rocsmith_diagnostic::Date;
 use rocsmith_recipe::{Distro, FieldEdit, Role};
 
 use super::names;
-use crate::date::Date;
 use crate::fields::Fields;
 use crate::gpu_code::reservations;
 use crate::job::{Job, url_word};

@@ -3,7 +3,7 @@
 const UNITS: [&str; 5] = ["", "K", "M", "G", "T"];
 
 /// `500M`, `1.5 GB`, `8GiB` or plain bytes. Every unit is a power of 1024, as for `ulimit` and Docker.
-pub(crate) fn parse(text: &str) -> Result<u64, String> {
+pub fn parse(text: &str) -> Result<u64, String> {
     let text = text.trim().to_uppercase();
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let power =
@@ -16,7 +16,7 @@ pub(crate) fn parse(text: &str) -> Result<u64, String> {
     }
 }
 
-pub(crate) fn show(bytes: u64) -> String {
+pub fn show(bytes: u64) -> String {
     match bytes.max(1).ilog(1024).min(4) {
         0 => format!("{bytes} B"),
         power => {

@@ -1,4 +1,4 @@
-//! Dates in UTC, as changelogs spell them.
+//! Dates in UTC, as changelogs and reports spell them.
 
 const WEEKDAYS: [&str; 7] = ["Thu", "Fri", "Sat", "Sun", "Mon", "Tue", "Wed"];
 const MONTHS: [&str; 12] =
@@ -7,7 +7,7 @@ const DAY: u64 = 86_400;
 /// The calendar repeats every 400 years.
 const CYCLE_DAYS: u64 = 146_097;
 
-pub(crate) struct Date {
+pub struct Date {
     pub year: u64,
     pub month: &'static str,
     pub day: u64,
