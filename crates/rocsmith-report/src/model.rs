@@ -208,10 +208,14 @@ impl Test {
     /// Whether it needs a GPU, and all or part of it did not run on one.
     pub fn missed_gpu(&self) -> bool {
         let was_skipped = |case: &Case| case.state == TestState::Skipped && !case.known;
+        self.subject.gpu.is_some() && (!self.had_gpu() || self.cases.iter().any(was_skipped))
+    }
+
+    /// Whether any of it ran on a real GPU.
+    pub fn had_gpu(&self) -> bool {
         self.subject.gpu.is_some()
-            && (self.device.is_none()
-                || self.state == TestState::Skipped
-                || self.cases.iter().any(was_skipped))
+            && self.device.is_some()
+            && matches!(self.state, TestState::Passed | TestState::Failed)
     }
 
     pub fn fails_run(&self, require_gpu: bool) -> bool {

@@ -1,0 +1,116 @@
+//! A report's folder: reading it, and writing its four files.
+
+use std::path::{Path, PathBuf};
+
+use rocsmith_diagnostic::{Context, Error, Result, SourceFile};
+use serde::{Deserialize, Serialize};
+
+use crate::changes::Change;
+use crate::view::View;
+use crate::{FORMAT, Report, html, junit, markdown};
+
+/// Where `sweep` and `test` leave their reports, below the folder of results.
+const FOLDERS: [&str; 2] = ["sweep", "test"];
+
+/// What `report.json` holds. The fields beside the report follow from it, and are not read back.
+#[derive(Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    report: &'a Report,
+    succeeded: bool,
+    ran_on: Vec<&'a str>,
+    summary: String,
+    changes: Option<&'a [Change<'a>]>,
+}
+
+impl Report {
+    pub const FILE: &str = "report.json";
+
+    /// The file that `path` means: itself, the one in that folder, or the one in its `sweep/` or
+    /// `test/`.
+    pub fn locate(path: &Path) -> Result<PathBuf> {
+        if let Some(file) = [path.join(Self::FILE), path.into()].into_iter().find(|it| it.is_file())
+        {
+            return Ok(file);
+        }
+        let below = FOLDERS.map(|folder| path.join(folder).join(Self::FILE));
+        match below.iter().filter(|file| file.is_file()).collect::<Vec<_>>()[..] {
+            [file] => Ok(file.clone()),
+            [] => Err(Error::bad_input(format!("there is no report at {}", path.display()))
+                .help("name the report.json that `sweep` or `test` wrote, or its folder")),
+            _ => Err(Error::bad_input(format!("{} holds two reports", path.display()))
+                .help("name its `sweep` or its `test` folder")),
+        }
+    }
+
+    pub fn load(path: &Path) -> Result<Report> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u32,
+        }
+        let file = SourceFile::read(&Self::locate(path)?)?;
+        let name = file.path().display();
+        let Version { format } = parse(&file)?;
+        if format > FORMAT {
+            return Err(Error::bad_input(format!(
+                "{name} has format {format}, and this rocsmith reads up to {FORMAT}"
+            ))
+            .help("use the rocsmith that wrote it, or a newer one"));
+        }
+        let report: Report = parse(&file)?;
+        if let Some(shard) = report.shard {
+            shard.to_string().parse::<crate::Shard>().context(name)?;
+        }
+        Ok(report)
+    }
+
+    /// What `report.json` holds, for `--json`.
+    pub fn json(&self, earlier: Option<&Report>) -> Result<serde_json::Value> {
+        self.with_view(earlier, |view| serde_json::to_value(self.document(view)))
+            .context("writing JSON")
+    }
+
+    fn document<'a>(&'a self, view: &'a View) -> Document<'a> {
+        Document {
+            report: self,
+            succeeded: self.succeeded(),
+            ran_on: view.gpus().into_iter().filter(|gpu| view.ran_on(gpu)).collect(),
+            summary: view.summary(),
+            changes: view.earlier.map(|_| &view.changes[..]),
+        }
+    }
+
+    /// Writes `report.json`, `junit.xml`, `summary.md` and `index.html`, and returns their paths.
+    pub fn write(&self, dir: &Path, earlier: Option<&Report>) -> Result<Vec<PathBuf>> {
+        let files = self.with_view(earlier, |view| -> Result<_> {
+            let json =
+                serde_json::to_string_pretty(&self.document(view)).context("writing JSON")?;
+            Ok([
+                (Self::FILE, json + "\n"),
+                ("junit.xml", junit::render(view)),
+                ("summary.md", markdown::render(view)),
+                ("index.html", html::render(view)),
+            ])
+        })?;
+        let write = |(name, text)| {
+            let path = dir.join(name);
+            rocsmith_store::write_atomically(&path, text).map(|()| path)
+        };
+        files.into_iter().map(write).collect()
+    }
+}
+
+fn parse<'a, T: Deserialize<'a>>(file: &'a SourceFile) -> Result<T> {
+    serde_json::from_str(file.text()).map_err(|cause| {
+        let lines_before = file.text().split_inclusive('\n').take(cause.line().saturating_sub(1));
+        let at = lines_before.map(str::len).sum::<usize>() + cause.column().saturating_sub(1);
+        let position = format!(" at line {} column {}", cause.line(), cause.column());
+        let cause = match cause.is_eof() {
+            true => "it ends too early".into(),
+            false => cause.to_string().replace(&position, ""),
+        };
+        Error::bad_input(format!("this report is damaged, or is no report: {cause}"))
+            .at(file.place(at..at))
+            .help("get the report.json that `sweep` or `test` wrote again, or run that again")
+    })
+}
