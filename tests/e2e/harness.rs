@@ -230,7 +230,9 @@ impl Project {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.dir.path()).env("ROCSMITH_CACHE_DIR", cache());
-        for variable in ["GPU_TARGETS", "AMDGPU_TARGETS", "SOURCE_DATE_EPOCH"] {
+        for variable in
+            ["GPU_TARGETS", "AMDGPU_TARGETS", "SOURCE_DATE_EPOCH", "ROCSMITH_REMOTE_CACHE"]
+        {
             command.env_remove(variable);
         }
         command

@@ -44,6 +44,8 @@ enum Part {
     Environments,
     /// Long: packages that hold a file over 4 GiB
     Large,
+    /// Long: a machine with an empty cache takes a CMake project from a remote cache
+    Remote,
     /// Long: a build from an empty cache by a user who is not root
     Unprivileged,
 }
@@ -61,6 +63,7 @@ impl Part {
                 | Part::Distros
                 | Part::Environments
                 | Part::Large
+                | Part::Remote
                 | Part::Unprivileged
         )
     }
@@ -77,9 +80,11 @@ impl Part {
             | Part::Math
             | Part::Distros
             | Part::Environments
-            | Part::Large => {
+            | Part::Large
+            | Part::Remote => {
                 let signing = [host::GPG, host::RPMSIGN, Need::new("gpgv", "gpgv")];
-                [host::locked_needs(), vec![host::CURL, host::GIT], signing.into()].concat()
+                let network = vec![host::CURL, host::GIT, Need::new("openssl", "openssl")];
+                [host::locked_needs(), network, signing.into()].concat()
             }
             Part::Unprivileged => {
                 [host::locked_needs(), vec![Need::new("newuidmap", "uidmap")]].concat()
@@ -112,6 +117,7 @@ impl Part {
             | Part::Distros
             | Part::Environments
             | Part::Large
+            | Part::Remote
             | Part::Unprivileged => e2e.arg(format!("long::{}::", self.name())),
         }
         .dir(repository()))

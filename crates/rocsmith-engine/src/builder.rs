@@ -134,16 +134,21 @@ impl Builder<'_> {
         let component = planned.task.component;
         let title = format!("{} {} for {}", component.name, component.version, planned.task.gpus);
         let title = component.build.variant.iter().fold(title, |it, name| format!("{it} ({name})"));
-        self.reporter.note(&match &planned.state {
-            State::Cached => format!("{title}: cached"),
-            State::Build { reason } => format!("{title}: building, because {reason}"),
-        });
-        let mut passes = Counts::default();
+        let (mut passes, mut is_built) = (Counts::default(), false);
         let entry = self.store.find_or_make(Area::Components, &planned.key, |entry| {
+            is_built = true;
+            if let State::Build { reason } = &planned.state {
+                self.reporter.note(&format!("{title}: building, because {reason}"));
+            }
             let product = Product { entry: entry.into(), passes: Counts::default() };
             passes = self.make(planned, shared, dependencies, &product)?;
             Ok(())
         })?;
+        if self.store.came_from_remote(Area::Components, &planned.key) {
+            self.reporter.note(&format!("{title}: from the remote cache"));
+        } else if !is_built {
+            self.reporter.note(&format!("{title}: cached"));
+        }
         let inputs = serde_json::to_vec(&planned.inputs).context("recording the inputs")?;
         write_atomically(&last_inputs_path(self.store, &planned.identity), inputs)?;
         let product = Product { entry, passes };

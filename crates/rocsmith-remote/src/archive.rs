@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::fs::Metadata;
 use std::io::{Read, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use rocsmith_diagnostic::{Error, Result};
 use rocsmith_store::tree;
@@ -14,7 +13,7 @@ use tar::{EntryType, Header};
 /// What the packed file or folder itself is called in the stream.
 const TOP: &str = "entry";
 
-/// Keeps modes, times and the text of links. Owners are those of whoever unpacks.
+/// Keeps modes and the text of links. Owners and times are those of the unpacking.
 pub(crate) fn pack(path: &Path, to: impl Write) -> Result<()> {
     let mut tar = tar::Builder::new(to);
     let top = fs_err::metadata(path)?;
@@ -35,7 +34,6 @@ fn append(
 ) -> Result<()> {
     let mut header = Header::new_gnu();
     header.set_mode(tree::mode(metadata));
-    header.set_mtime(metadata.mtime().max(0) as u64);
     header.set_size(if metadata.is_file() { metadata.len() } else { 0 });
     if metadata.is_file() {
         return Ok(tar.append_data(&mut header, name, fs_err::File::open(path)?)?);
@@ -82,8 +80,8 @@ pub(crate) fn unpack(from: impl Read, to: &Path) -> Result<()> {
                 if std::io::copy(&mut item, &mut file)? != item.size() {
                     return Err(Error::failed("it ends early"));
                 }
-                let time = UNIX_EPOCH.checked_add(Duration::from_secs(item.header().mtime()?));
-                file.file().set_modified(time.unwrap_or(UNIX_EPOCH))?;
+                // Exactly, as after a build: a staged copy is told from another by its times.
+                file.file().set_modified(SystemTime::now())?;
                 tree::set_mode(&path, mode)?;
             }
             _ => return Err(Error::failed("it holds what is neither file, folder nor link")),
@@ -160,7 +158,7 @@ mod tests {
         let outline = |root: &Path| {
             Vec::from_iter(tree::list(root).unwrap().into_iter().map(|(name, it)| {
                 let contents = tree::describe(&root.join(&name), &it).unwrap();
-                (name, contents, tree::mode(&it), it.is_file().then(|| it.mtime()))
+                (name, contents, tree::mode(&it))
             }))
         };
         assert_eq!(outline(&to), outline(&from));

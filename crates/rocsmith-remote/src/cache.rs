@@ -15,6 +15,8 @@ use crate::objects::{Objects, name_of};
 use crate::uploads::{Uploads, locked};
 use crate::{Fault, FaultKind, Settings};
 
+const LARGE_BYTES: u64 = 64 << 20;
+
 /// What a run has exchanged with the remote. Entries are counted by their area's name.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Traffic {
@@ -29,12 +31,20 @@ pub struct Traffic {
     pub warnings: Vec<String>,
 }
 
+/// What the user should hear at once.
+pub enum News<'a> {
+    /// Each kind of trouble is told once.
+    Trouble(&'a Fault),
+    /// It starts now, and has about this size.
+    LargeDownload { bytes: u64 },
+}
+
 #[derive(Clone)]
 pub struct RemoteCache(Arc<Shared>);
 
 struct Shared {
     client: Client,
-    warn: Box<dyn Fn(&Fault) + Send + Sync>,
+    tell: Box<dyn Fn(News<'_>) + Send + Sync>,
     health: Mutex<Health>,
     uploads: Arc<Uploads>,
     traffic: Mutex<Traffic>,
@@ -46,8 +56,7 @@ struct Shared {
 }
 
 impl RemoteCache {
-    /// `warn` hears of each kind of trouble once.
-    pub fn new(settings: Settings, warn: impl Fn(&Fault) + Send + Sync + 'static) -> RemoteCache {
+    pub fn new(settings: Settings, tell: impl Fn(News<'_>) + Send + Sync + 'static) -> RemoteCache {
         let none = BTreeMap::from([Area::Components, Area::Compiles].map(|it| (it.name(), 0)));
         let traffic = Mutex::new(Traffic {
             url: settings.url.clone(),
@@ -56,11 +65,11 @@ impl RemoteCache {
             uploaded: none,
             ..Traffic::default()
         });
-        let (client, warn) = (Client::new(settings), Box::new(warn));
+        let (client, tell) = (Client::new(settings), Box::new(tell));
         let (health, uploads, fetched, held, list_locks) = Default::default();
         RemoteCache(Arc::new(Shared {
             client,
-            warn,
+            tell,
             health,
             uploads,
             traffic,
@@ -107,7 +116,7 @@ impl Shared {
             Err(fault) => fault,
         };
         let news = locked(&self.health).suffer(direction, fault, &self.client.settings.url);
-        news.iter().for_each(&self.warn);
+        news.iter().map(News::Trouble).for_each(&self.tell);
         None
     }
 
@@ -183,7 +192,14 @@ impl Remote for RemoteCache {
 
     fn fetch(&self, area: Area, name: &str, to: &Path) -> bool {
         let name = name_of(area, name);
-        if self.0.attempt(Direction::Down, |objects| objects.download(&name, to)) != Some(true) {
+        let announce = |bytes| {
+            if bytes >= LARGE_BYTES {
+                (self.0.tell)(News::LargeDownload { bytes });
+            }
+        };
+        if self.0.attempt(Direction::Down, |objects| objects.download(&name, to, announce))
+            != Some(true)
+        {
             // What is left is in a scratch folder, which goes in any case.
             let _ = tree::remove(to);
             return false;

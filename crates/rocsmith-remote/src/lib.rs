@@ -15,6 +15,6 @@ mod settings;
 mod sigv4;
 mod uploads;
 
-pub use cache::{RemoteCache, Traffic};
+pub use cache::{News, RemoteCache, Traffic};
 pub use fault::{Fault, FaultKind};
 pub use settings::{Settings, URL_VARIABLE, Variables};

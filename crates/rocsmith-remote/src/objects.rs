@@ -109,11 +109,18 @@ impl Objects<'_> {
     }
 
     /// Whether the entry was there. Each part is checked before a byte of it is unpacked.
-    pub(crate) fn download(&self, name: &str, to: &Path) -> Result<bool, Fault> {
+    /// `announce` is told the most that the parts can hold.
+    pub(crate) fn download(
+        &self,
+        name: &str,
+        to: &Path,
+        announce: impl FnOnce(u64),
+    ) -> Result<bool, Fault> {
         let mut items = self.get_list(name)?;
         if items.is_empty() {
             return Ok(false);
         }
+        announce((items.len() as u64 - 1) * PART_BYTES as u64);
         items.reverse();
         let mut parts = Parts::new(self, items);
         let unpacked = zstd::Decoder::new(&mut parts).map_err(Error::from);

@@ -14,6 +14,10 @@ const SYSTEM_FOLDERS: [&str; 6] = ["usr", "etc", "var", "dev", "proc", "sys"];
 const ROOT_ENV: [(&str, &str); 2] = [("PATH", "/usr/sbin:/usr/bin"), ("HOME", "/tmp")];
 const COMMON_ENV: [(&str, &str); 2] = [("LC_ALL", "C.UTF-8"), ("TZ", "UTC")];
 
+/// Variables that start with these are the remote cache's, and a build must not see them.
+const WITHHELD: [&str; 4] =
+    ["ROCSMITH_REMOTE_CACHE", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     ReadOnly,
@@ -155,9 +159,10 @@ impl Sandbox {
         for (name, value) in defaults.iter().chain(&COMMON_ENV) {
             inner.env.entry(name.into()).or_insert_with(|| value.into());
         }
-        let Some((root, access)) = &self.root else { return inner };
+        let Some((root, access)) = &self.root else { return without_credentials(inner) };
         let id = &self.id.to_string();
-        let mut bwrap = Process::new("bwrap")
+        // bubblewrap stays as the first process inside, whose variables /proc shows.
+        let mut bwrap = without_credentials(Process::new("bwrap"))
             .args(["--unshare-all", "--unshare-user", "--uid", id, "--gid", id])
             .args(self.has_network.then_some("--share-net"))
             // Without this, a real root user could mount the root writable again.
@@ -178,6 +183,15 @@ impl Sandbox {
         bwrap.name = inner.name;
         bwrap.arg("--chdir").arg(dir).arg("--").arg(inner.program).args(inner.args)
     }
+}
+
+/// What the command sets for itself stays.
+fn without_credentials(mut process: Process) -> Process {
+    let names = std::env::vars_os().map(|(name, _)| name);
+    process.unset.extend(names.filter(|name| {
+        WITHHELD.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
+    }));
+    process
 }
 
 #[cfg(all(test, unix))]

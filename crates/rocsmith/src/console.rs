@@ -117,9 +117,9 @@ impl Console {
     }
 
     /// For a thread that cannot borrow the console.
-    pub(crate) fn warner(&self) -> impl Fn(&dyn Display) + Send + Sync + use<> {
+    pub(crate) fn speaker(&self) -> impl Fn(&dyn Display) + Send + Sync + use<> {
         let bars = self.bars.clone();
-        move |text| say_above(bars.as_ref(), format_args!("warning: {text}"))
+        move |text| say_above(bars.as_ref(), text)
     }
 
     fn start(&self, step: &str) -> Running {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rocsmith_diagnostic::{Reporter, Result};
-use rocsmith_remote::{RemoteCache, Settings, Traffic, Variables};
+use rocsmith_remote::{News, RemoteCache, Settings, Traffic, Variables};
 use rocsmith_store::Store;
 
 use crate::{Console, Options, size};
@@ -30,8 +30,8 @@ impl Sharing {
             if settings.is_some() && options.offline {
                 console.note("the remote cache is not used, because of --offline");
             }
-            let warn = console.warner();
-            let open = |settings| RemoteCache::new(settings, move |fault| warn(fault));
+            let say = console.speaker();
+            let open = |settings| RemoteCache::new(settings, move |news| say(&line(news)));
             self.remote.get_or_init(|| settings.filter(|_| !options.offline).map(open));
         }
         Ok(match self.remote() {
@@ -57,6 +57,15 @@ impl Sharing {
             *last = summary;
         }
         Some(traffic)
+    }
+}
+
+fn line(news: News<'_>) -> String {
+    match news {
+        News::Trouble(fault) => format!("warning: {fault}"),
+        News::LargeDownload { bytes } => {
+            format!("remote cache: fetching about {}", size::show(bytes))
+        }
     }
 }
 

@@ -4,5 +4,6 @@ mod distros;
 mod environments;
 mod large;
 mod math;
+mod remote;
 mod unprivileged;
 mod upstream;

@@ -4,7 +4,7 @@
 use std::io::Write;
 use std::time::Duration;
 
-use rocsmith_remote::{FaultKind, RemoteCache, Settings, URL_VARIABLE, Variables};
+use rocsmith_remote::{FaultKind, News, RemoteCache, Settings, URL_VARIABLE, Variables};
 use rocsmith_store::{Area, Inputs, Store, write_atomically};
 
 use crate::NAME;
@@ -20,13 +20,14 @@ pub(super) fn open(store: &Store) -> Option<RemoteCache> {
     });
     let settings = settings.filter(|_| !is_recent(store, &marker("unavailable")))?;
     let store = store.clone();
-    Some(RemoteCache::new(settings, move |fault| match fault.kind {
-        FaultKind::Unavailable => {
+    Some(RemoteCache::new(settings, move |news| match news {
+        News::Trouble(fault) if fault.kind == FaultKind::Unavailable => {
             let text = format!("{fault}\nnote: it is asked again in {PAUSE_MINUTES} minutes");
             warn_once(&store, "unavailable", &text);
         }
         // Asking again costs little, and works as soon as the cause is mended.
-        kind => warn_once(&store, &format!("{kind:?}"), &fault.to_string()),
+        News::Trouble(fault) => warn_once(&store, &format!("{:?}", fault.kind), &fault.to_string()),
+        News::LargeDownload { .. } => {}
     }))
 }
 

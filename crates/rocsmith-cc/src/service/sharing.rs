@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use rocsmith_diagnostic::Result;
-use rocsmith_store::{Area, MOST_LISTED, Store, hash_file, tree};
+use rocsmith_store::{Area, MOST_LISTED, Store, hash_file};
 
 use crate::cache::{Record, newest_first};
 
@@ -18,8 +18,6 @@ pub(super) fn fetch_blob(store: &Store, name: &Path) -> Result<bool> {
     let is_sound = store.remote().is_some_and(|it| it.fetch(Area::Compiles, &text, &staged))
         && hash_file(&staged).is_ok_and(|hash| name.ends_with(hash));
     if is_sound {
-        // It has the time at which it was compiled, and would be the first to be collected.
-        tree::touch(&staged)?;
         store.publish(&staged, &store.path(Area::Compiles, text))?;
     }
     Ok(is_sound)

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rocsmith_diagnostic::Result;
 use rocsmith_engine::{Builder, Output, Plan, Product};
 use rocsmith_recipe::{Layout, Stack};
+use rocsmith_store::Area;
 use serde_json::json;
 
 use super::plan;
@@ -38,6 +39,8 @@ pub(super) fn run(invocation: &Invocation<'_>, selection: &Selection) -> Result<
                 let mut entry = plan::to_json(planned);
                 entry["stage"] = stage.to_string_lossy().into();
                 entry["passes"] = json!(products[component.name.as_str()].passes);
+                entry["from_remote"] =
+                    builder.store.came_from_remote(Area::Components, &planned.key).into();
                 entry["steps"] = invocation.console.steps_of(&component.name);
                 components.push(entry);
                 text += &format!("{}\n", stage.display());
