@@ -1,6 +1,7 @@
 //! Plans a build as plain data, then carries it out: sources, build systems, installed trees.
 //! Packaging those trees is the job of `rocsmith-package`.
 
+pub mod affected;
 mod builder;
 mod dependencies;
 mod downloads;

@@ -130,7 +130,7 @@ pub(crate) enum Scope {
     Configuration,
 }
 
-fn inputs(
+pub(crate) fn inputs(
     task: &Task<'_>,
     scope: Scope,
     environment: &Key,

@@ -9,6 +9,7 @@ mod code_object;
 mod compressed;
 mod container;
 mod format;
+mod hash;
 mod host;
 mod input;
 mod label;
@@ -24,6 +25,7 @@ use std::path::Path;
 use rocsmith_diagnostic::{Context, Result};
 
 pub use format::{Format, HEAD_LENGTH, read_head};
+pub use hash::device_hash;
 pub use model::{Bundle, CodeKind, CodeObject, Damage, Gpu, GpuCode};
 
 /// The GPU code in the file at `path`. A file of any other kind holds none.

@@ -63,11 +63,19 @@ impl<'a> Sources<'a> {
 
     pub(crate) fn add_to(&self, inputs: &mut Inputs, scope: Scope) {
         self.main.add_to(inputs, scope);
-        for (index, (extra, original)) in self.extras.iter().enumerate() {
+        for (name, _, own) in self.extra_inputs(scope) {
+            inputs.add(name, own.key());
+        }
+    }
+
+    /// For each extra source: the one input that stands for it, its place, and its own inputs.
+    pub(crate) fn extra_inputs(&self, scope: Scope) -> Vec<(String, &'a Path, Inputs)> {
+        let describe = |(index, (extra, original)): (usize, &(&'a Extra, Original<'_>))| {
             let mut own = Inputs::default();
             original.add_to(own.add("placed", format!("{index} {}", extra.is_unpacked)), scope);
-            inputs.add(format!("the source of `{}`", extra.to.display()), own.key());
-        }
+            (format!("the source of `{}`", extra.to.display()), extra.to.as_path(), own)
+        };
+        self.extras.iter().enumerate().map(describe).collect()
     }
 
     /// Writes the unpatched tree to the new folder `to`. Returns the top folder of each origin.

@@ -9,6 +9,7 @@ mod doctor;
 mod environment;
 mod inspect;
 mod lint;
+mod matrix;
 mod new;
 mod patch;
 mod plan;
