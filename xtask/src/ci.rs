@@ -40,6 +40,8 @@ enum Part {
     Math,
     /// Long: the source packages of the in-tree stack and of rocRAND, built and linted
     Distros,
+    /// Long, since it installs a browser: reports in Chromium, junitparser and cmark-gfm
+    Reports,
     /// Long: trixie's ROCm, a ROCm tarball, and an imported environment
     Environments,
     /// Long: packages that hold a file over 4 GiB
@@ -61,6 +63,7 @@ impl Part {
             Part::Upstream
                 | Part::Math
                 | Part::Distros
+                | Part::Reports
                 | Part::Environments
                 | Part::Large
                 | Part::Remote
@@ -75,6 +78,9 @@ impl Part {
             Part::Shellcheck => vec![Need::new("shellcheck", "shellcheck"), host::GIT],
             Part::Pyflakes => vec![Need::new("pyflakes3", "pyflakes3")],
             Part::Unit => tools.to_vec(),
+            Part::Reports => {
+                ["chromium", "junitparser", "cmark-gfm"].map(|it| Need::new(it, it)).into()
+            }
             Part::E2e
             | Part::Upstream
             | Part::Math
@@ -115,6 +121,7 @@ impl Part {
             Part::Upstream
             | Part::Math
             | Part::Distros
+            | Part::Reports
             | Part::Environments
             | Part::Large
             | Part::Remote

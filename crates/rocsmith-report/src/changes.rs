@@ -1,6 +1,6 @@
 //! What differs from an earlier run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rocsmith_diagnostic::size;
 use serde::Serialize;
@@ -77,10 +77,14 @@ pub(crate) fn between<'a>(earlier: &'a Report, report: &'a Report) -> Vec<Change
         let (subject, test) = key(entry);
         changes.push(Change { kind, subject, test, what: What::Outcome { before, after } });
     };
+    // That a test is missed after its build has failed is no news.
+    let broken = report.builds.iter().filter(|build| build.is_failure());
+    let broken: BTreeSet<_> = broken.map(|build| &build.subject).collect();
     // What a shard lacks may well be in another.
     for entry in &new {
         let before = unmatched.remove(&key(entry));
         let kind = match before {
+            _ if entry.outcome.is_gap() && broken.contains(entry.subject) => None,
             Some(before) => judge(before, entry),
             None if earlier.shard.is_some() => None,
             None if entry.outcome.is_failure() => Some(Kind::NewlyFailing),
@@ -90,6 +94,7 @@ pub(crate) fn between<'a>(earlier: &'a Report, report: &'a Report) -> Vec<Change
             note(kind, entry, before.map(|it| it.outcome), Some(entry.outcome));
         }
     }
+    unmatched.retain(|(subject, _), _| !broken.contains(subject));
     for entry in old.iter().filter(|it| report.shard.is_none() && unmatched.contains_key(&key(it)))
     {
         note(Kind::Gone, entry, Some(entry.outcome), None);
@@ -152,11 +157,8 @@ impl What {
             format!("{name} {old} → {new} ({})", growth(before, after))
         };
         match self {
-            What::Outcome { before, after: None } => {
-                format!("was {}", before.map_or("", Outcome::word))
-            }
-            What::Outcome { before, after: Some(after) } => {
-                format!("{} → {}", before.map_or("new", Outcome::word), after.word())
+            What::Outcome { before, after } => {
+                [before, after].map(|it| it.map_or("absent", Outcome::word)).join(" → ")
             }
             What::GpuCodeSize { before, after } => sizes("GPU code", before, after),
             What::InstalledSize { before, after } => sizes("installed files", before, after),

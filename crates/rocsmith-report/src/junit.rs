@@ -3,6 +3,8 @@
 //! JUnit takes a case that says nothing for a pass. So all that did not pass says something, and
 //! there is a failure or an error if, and only if, the run failed.
 
+use std::collections::HashMap;
+
 use maud::{Markup, html};
 use rocsmith_diagnostic::Date;
 
@@ -96,6 +98,14 @@ fn cases<'v>(view: &View, entry: &Entry<'v>) -> Vec<TestCase<'v>> {
     let require_gpu = view.report.require_gpu;
     let mut cases: Vec<_> =
         test.cases.iter().map(|case| TestCase::of(entry, test, case, require_gpu)).collect();
+    // GitLab keeps only the first of two cases with one name, though the second may have failed.
+    let mut seen = HashMap::<String, usize>::new();
+    for case in &mut cases {
+        let count = *seen.entry(case.name.clone()).and_modify(|count| *count += 1).or_insert(1);
+        if count > 1 {
+            case.name += &format!(" ({count})");
+        }
+    }
     let told = if entry.outcome == Outcome::PartlyRun { Outcome::Skipped } else { entry.outcome };
     if !cases.iter().any(|case| case.outcome == told && case.fails_run == entry.fails_run) {
         let seconds = whole.seconds - cases.iter().map(|case| case.seconds).sum::<f64>();
@@ -107,7 +117,7 @@ fn cases<'v>(view: &View, entry: &Entry<'v>) -> Vec<TestCase<'v>> {
 impl<'v> TestCase<'v> {
     fn of(entry: &Entry, test: &Test, case: &'v Case, require_gpu: bool) -> Self {
         let outcome = Outcome::of_case(test, case);
-        let lacks_gpu = require_gpu && test.missed_gpu() && outcome.is_gap();
+        let lacks_gpu = require_gpu && test.missed_gpu() && outcome.is_gap() && !case.known;
         let required = if lacks_gpu { ", but a GPU is required" } else { "" };
         let reason = case.message.lines().next().unwrap_or(&entry.reason);
         TestCase {

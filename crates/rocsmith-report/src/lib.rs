@@ -19,3 +19,6 @@ mod text;
 mod view;
 
 pub use model::*;
+
+#[cfg(test)]
+mod tests;

@@ -41,6 +41,21 @@ impl Tally {
         Tally { noun, counts }
     }
 
+    /// Tests on the host are counted apart, so that they never pad the count of GPU tests.
+    pub fn by_kind(entries: &[&Entry]) -> Vec<Tally> {
+        let noun = |entry: &Entry| match (entry.test, &entry.subject.gpu) {
+            (None, _) => "build",
+            (_, Some(_)) => "GPU test",
+            (_, None) => "host-only test",
+        };
+        let tally = |wanted| {
+            let entries = entries.iter().filter(|entry| noun(entry) == wanted);
+            Tally::of(wanted, entries.map(|entry| entry.outcome))
+        };
+        let all = ["build", "GPU test", "host-only test"].map(tally);
+        all.into_iter().filter(|tally| tally.total() > 0).collect()
+    }
+
     pub fn total(&self) -> usize {
         self.counts.values().sum()
     }
@@ -78,19 +93,8 @@ impl View<'_> {
         }
     }
 
-    /// Tests on the host are counted apart, so that they never pad the count of GPU tests.
     pub fn tallies(&self) -> Vec<Tally> {
-        let noun = |entry: &Entry| match (entry.test, &entry.subject.gpu) {
-            (None, _) => "build",
-            (_, Some(_)) => "GPU test",
-            (_, None) => "host-only test",
-        };
-        let tally = |wanted| {
-            let entries = self.entries.iter().filter(|entry| noun(entry) == wanted);
-            Tally::of(wanted, entries.map(|entry| entry.outcome))
-        };
-        let all = ["build", "GPU test", "host-only test"].map(tally);
-        all.into_iter().filter(|tally| tally.total() > 0).collect()
+        Tally::by_kind(&Vec::from_iter(&self.entries))
     }
 
     pub fn ran_on(&self, gpu: &str) -> bool {

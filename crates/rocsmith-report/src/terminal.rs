@@ -5,7 +5,7 @@ use crate::grid::{Cell, Grid, HOST_ONLY};
 use crate::view::{Group, View};
 
 /// A wider grid goes on below.
-const WIDTH: usize = 120;
+const WIDTH: usize = 132;
 const MOST_ITEMS: usize = 20;
 const MOST_EXCERPT_LINES: usize = 8;
 

@@ -30,7 +30,7 @@ pub(crate) struct Entry<'a> {
     pub fails_run: bool,
 }
 
-/// Entries that differ in their GPU alone.
+/// Entries with one cause: one step on several GPUs, or all the tests that lacked theirs.
 pub(crate) struct Group<'v> {
     pub first: &'v Entry<'v>,
     pub entries: Vec<&'v Entry<'v>>,
@@ -74,7 +74,7 @@ impl<'a> Entry<'a> {
 
     fn of_test(test: &'a Test, require_gpu: bool) -> Self {
         let outcome = Outcome::of_test(test);
-        let reason = match outcome {
+        let mut reason = match outcome {
             Outcome::Skipped if test.state == TestState::Passed => {
                 "its runner reported a pass, but no GPU is recorded for it".into()
             }
@@ -85,6 +85,9 @@ impl<'a> Entry<'a> {
             }
             _ => test.reason.clone(),
         };
+        if test.flaky && outcome != Outcome::Flaky {
+            reason += " (flaky)";
+        }
         Entry {
             number: 0,
             subject: &test.subject,
@@ -141,7 +144,9 @@ impl View<'_> {
             let neutral =
                 |text: &str| gpu.as_ref().map_or(text.into(), |it| text.replace(it, "\0"));
             let texts = (neutral(&entry.reason), neutral(entry.excerpt));
-            (component, entry.subject.setup(), entry.test_name(), entry.outcome, texts)
+            let step = (component, entry.subject.setup(), entry.test_name());
+            let is_about_step = !matches!(entry.outcome, Outcome::BuiltOnly | Outcome::Emulated);
+            (is_about_step.then_some(step), gpu.is_some(), entry.outcome, texts)
         });
         let mut groups: Vec<Group> =
             groups.into_iter().map(|entries| Group { first: entries[0], entries }).collect();
@@ -161,32 +166,43 @@ impl View<'_> {
         format!("{}{test}{}", subject.component, setup.unwrap_or_default())
     }
 
+    /// That of its one step, or `5 tests of rocrand, rocfft`.
+    pub fn group_title(&self, group: &Group) -> String {
+        let steps = group
+            .entries
+            .iter()
+            .map(|it| (&it.subject.component, it.subject.setup(), it.test_name()));
+        match &distinct(steps)[..] {
+            [_] => self.title(group.first.subject, group.first.test_name()),
+            steps => {
+                let components = distinct(steps.iter().map(|(component, ..)| *component));
+                format!("{} tests of {}", group.entries.len(), short_list(&components))
+            }
+        }
+    }
+
     /// `rocrand test unit on gfx90a, gfx942`.
     pub fn heading(&self, group: &Group) -> String {
-        let title = self.title(group.first.subject, group.first.test_name());
-        format!("{title}{}", on_gpus(&group.gpus()))
+        format!("{}{}", self.group_title(group), on_gpus(&group.gpus()))
     }
 }
 
 impl Group<'_> {
     pub fn gpus(&self) -> Vec<&str> {
-        self.entries.iter().filter_map(|entry| entry.subject.gpu.as_deref()).collect()
+        distinct(self.entries.iter().filter_map(|entry| entry.subject.gpu.as_deref()))
     }
 
     pub fn verdict(&self) -> String {
-        self.for_all(&self.first.verdict())
+        self.first.verdict() + self.likewise()
     }
 
     pub fn reason(&self) -> String {
-        self.for_all(&self.first.reason)
+        self.first.reason.clone() + self.likewise()
     }
 
-    /// Without the name of any one GPU among several.
-    fn for_all(&self, text: &str) -> String {
-        match self.gpus()[..] {
-            [gpu, _, ..] => text.replace(gpu, "<GPU>"),
-            _ => text.into(),
-        }
+    fn likewise(&self) -> &'static str {
+        let is_same = self.entries.iter().all(|entry| entry.reason == self.first.reason);
+        if is_same { "" } else { ", and likewise for each GPU" }
     }
 }
 

@@ -5,5 +5,6 @@ mod environments;
 mod large;
 mod math;
 mod remote;
+mod reports;
 mod unprivileged;
 mod upstream;

@@ -113,7 +113,7 @@ fn scroller(label: &str, content: Markup) -> Markup {
     html! { div.scroller role="region" aria-label=(label) tabindex="0" { (content) } }
 }
 
-/// A GPU's name that may break before each feature.
+/// A GPU's name with its features in small print.
 fn gpu_name(gpu: &str) -> Markup {
     let (processor, features) = gpu.split_at(gpu.find(':').unwrap_or(gpu.len()));
     html! { (processor) @if !features.is_empty() { small { (features) } } }

@@ -4,11 +4,11 @@ use maud::{Markup, html};
 
 use super::mark::{icon, mark};
 use super::results::log_link;
-use crate::changes::Kind;
+use crate::changes::{Kind, Line};
 use crate::view::{Entry, Group, View, grouped};
 
-/// A kind of change with more lines starts folded, unless it is bad news.
-const MOST_UNFOLDED: usize = 8;
+/// Of each kind of change.
+const MOST_UNFOLDED: usize = 12;
 
 pub(super) fn failures(view: &View) -> Option<Markup> {
     let groups = view.failures();
@@ -25,7 +25,7 @@ fn failure(view: &View, group: &Group) -> Markup {
         article.failure {
             @for entry in &group.entries { span.anchor id={ "failure-" (entry.number) } {} }
             h3 {
-                (mark(first.outcome, true)) " " span { (view.title(first.subject, first.test_name())) } " "
+                (mark(first.outcome, true)) " " span { (view.group_title(group)) } " "
                 (gpus(group))
                 @if group.entries.iter().any(is_new) { span.new { "new" } }
             }
@@ -58,9 +58,9 @@ pub(super) fn caveats(view: &View) -> Option<Markup> {
                         (mark(group.first.outcome, false))
                         div {
                             a href={ "#result-" (group.first.number) } {
-                                (view.title(group.first.subject, group.first.test_name()))
+                                (view.group_title(group))
                             }
-                            " " span.aside { (group.reason()) } " " (gpus(group))
+                            " " (gpus(group)) p.aside { (group.reason()) }
                         }
                     }
                 }
@@ -74,18 +74,27 @@ pub(super) fn changes(view: &View) -> Option<Markup> {
     let kinds = grouped(view.change_lines(), |line| line.kind);
     Some(html! {
         p.lead { @if kinds.is_empty() { "Nothing has changed since " } @else { "Since " } (earlier) "." }
-        @for lines in &kinds {
-            @let kind = lines[0].kind;
-            @let list = html! { ul.lines { @for line in lines {
-                li { (kind_mark(kind)) div { (line.heading) " " span.aside { (line.detail) } } }
-            } } };
-            @if lines.len() <= MOST_UNFOLDED || kind <= Kind::NoLongerRun {
-                (list)
-            } @else {
-                details.more { summary { (lines.len()) " " (kind.word()) } (list) }
+        @if !kinds.is_empty() {
+            ul.lines {
+                @for lines in &kinds {
+                    @let (shown, folded) = lines.split_at(lines.len().min(MOST_UNFOLDED));
+                    li {
+                        (kind_mark(lines[0].kind))
+                        div {
+                            (paragraphs(shown))
+                            @if !folded.is_empty() {
+                                details { summary.aside { (folded.len()) " more" } (paragraphs(folded)) }
+                            }
+                        }
+                    }
+                }
             }
         }
     })
+}
+
+fn paragraphs(lines: &[Line]) -> Markup {
+    html! { @for line in lines { p { span { (line.heading) } " " span.aside { (line.detail) } } } }
 }
 
 fn kind_mark(kind: Kind) -> Markup {

@@ -32,7 +32,12 @@ pub(super) fn section(view: &View) -> Option<Markup> {
         };
         html! {
             details.component {
-                summary { strong { (title) } " " (counts(&Tally::of("step", entries.iter().map(|it| it.outcome)))) }
+                summary {
+                    strong { (title) }
+                    @for tally in Tally::by_kind(&entries) {
+                        " " span.part { span.aside { (tally.noun) "s" } " " (counts(&tally)) }
+                    }
+                }
                 (scroller(&title, table))
             }
         }
@@ -48,7 +53,7 @@ fn row(view: &View, entry: &Entry) -> Markup {
             td { (mark(entry.outcome, entry.fails_run)) }
             td.number { @if entry.seconds > 0.0 { (duration(entry.seconds)) } }
             td.wide {
-                (entry.reason) " "
+                p { (entry.reason) }
                 @match entry.test {
                     Some(test) => (test_details(entry, test)),
                     None => span.aside { (build_details(view, entry)) },
@@ -74,7 +79,6 @@ fn build_details(view: &View, entry: &Entry) -> Markup {
 fn test_details(entry: &Entry, test: &Test) -> Markup {
     html! {
         span.aside {
-            @if test.flaky && entry.outcome != Outcome::Flaky { "flaky · " }
             (test.host)
             @if let Some(device) = &test.device { " · " (device.target) " · " (device.node) }
             " " (log_link(test))

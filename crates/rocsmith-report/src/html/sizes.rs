@@ -61,6 +61,6 @@ fn cell(bytes: u64, largest: u64, before: Option<u64>) -> Markup {
             b.grew[bytes > before] title={ "was " (size::show(before)) } { (growth(before, bytes)) } " "
         }
         (size::show(bytes))
-        i style=(format!("width:{:.0}%", 100.0 * bytes as f64 / largest.max(1) as f64)) {}
+        i style=(format!("scale:{:.2} 1", bytes as f64 / largest.max(1) as f64)) {}
     }
 }

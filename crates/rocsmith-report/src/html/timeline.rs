@@ -29,9 +29,8 @@ pub(super) fn section(view: &View) -> Option<Markup> {
     let end = spans.iter().map(|span| span.started + span.seconds).fold(start, f64::max);
     let axis = Axis { start, length: (end - start).max(1.0) };
     let hosts = grouped(spans.iter().copied(), |span| &span.host);
-    let work = duration(spans.iter().map(|span| span.seconds).sum());
     let (steps, machines) = (counted(spans.len(), "step"), counted(hosts.len(), "machine"));
-    let lead = format!("{steps} on {machines}: {work} of work in {}.", duration(end - start));
+    let lead = format!("{steps} on {machines}, in {}.", duration(end - start));
     let chart = html! {
         div.chart role="img" aria-label=(lead) {
             div.axis { @for (at, label) in axis.ticks() { span style={ "left:" (axis.percent(at)) } { (label) } } }
@@ -89,10 +88,13 @@ fn lanes<'a>(spans: &[&'a Span]) -> Vec<Vec<&'a Span>> {
     lanes
 }
 
+/// The step of no component, such as making a root, has only its own name.
 fn name(view: &View, span: &Span) -> String {
+    if span.subject.component.is_empty() {
+        return span.name.clone();
+    }
     let gpu = on_gpus(span.subject.gpu.as_deref().as_slice());
-    let failed = if span.succeeded { "" } else { ", failed" };
-    format!("{}{gpu}: {}{failed}", view.title(&span.subject, None), span.name)
+    format!("{}{gpu}: {}", view.title(&span.subject, None), span.name)
 }
 
 fn bar(view: &View, axis: &Axis, span: &Span) -> Markup {
@@ -100,10 +102,13 @@ fn bar(view: &View, axis: &Axis, span: &Span) -> Markup {
     let (left, width) = (axis.percent(span.started - axis.start), axis.percent(span.seconds));
     html! {
         span.bar.(if span.succeeded { phase } else { "broke" }) style={ "left:" (left) ";width:" (width) }
-            title={ (name(view, span)) ", " (duration(span.seconds)) } {
+            title={ (name(view, span)) ", " @if !span.succeeded { "failed after " } (duration(span.seconds)) } {
             @if !span.succeeded { "× " }
             @if span.seconds >= NARROWEST_NAMED * axis.length {
-                (span.subject.component) " " (span.subject.gpu.as_deref().unwrap_or_default())
+                @match span.subject.component.as_str() {
+                    "" => (span.name),
+                    component => { (component) " " (span.subject.gpu.as_deref().unwrap_or_default()) },
+                }
             }
         }
     }
@@ -114,7 +119,7 @@ fn longest(view: &View, axis: &Axis, spans: &[&Span]) -> Markup {
         table.list.plain {
             thead { tr { @for name in ["Step", "Host", "Began after", "Took"] { th scope="col" { (name) } } } }
             tbody { @for span in spans { tr {
-                th scope="row" { (name(view, span)) }
+                th scope="row" { (name(view, span)) @if !span.succeeded { ", failed" } }
                 td { (span.host) }
                 td { (duration(span.started - axis.start)) }
                 td { (duration(span.seconds)) }
