@@ -50,12 +50,19 @@ fn printable(text: &str) -> String {
     lines.collect::<Vec<_>>().join("\n").trim_end().into()
 }
 
+/// Nearly all text is, and a report may hold a million names.
+fn is_plain(text: &str) -> bool {
+    text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+}
+
 fn clean_lines(text: &mut String) {
-    *text = printable(text);
+    if !is_plain(text) {
+        *text = printable(text);
+    }
 }
 
 fn clean<'a>(texts: impl IntoIterator<Item = &'a mut String>) {
-    for text in texts {
+    for text in texts.into_iter().filter(|text| !is_plain(text)) {
         *text = printable(text).replace(['\n', '\t'], " ");
     }
 }

@@ -39,5 +39,9 @@ pub(super) fn publish(
 ) -> Result<()> {
     report.write(dir, earlier)?;
     invocation.console.note(&format!("wrote the report {}", dir.join("index.html").display()));
-    invocation.console.answer(&report.json(earlier)?, report.table(earlier))
+    // Only the form that is printed is made, as a report may be large.
+    match invocation.options.json {
+        true => invocation.console.answer(&report.json(earlier)?, ""),
+        false => invocation.console.answer(&(), report.table(earlier)),
+    }
 }
