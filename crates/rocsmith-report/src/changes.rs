@@ -186,7 +186,8 @@ impl View<'_> {
             let Change { kind, subject, test, what } = *change;
             (*kind, &subject.component, subject.setup(), *test, what.describe())
         });
-        let line = |group: Vec<&Change>| {
+        let line = |mut group: Vec<&Change>| {
+            group.sort_by_key(|change| self.column(change.subject));
             let Change { kind, subject, test, what } = *group[0];
             let gpus: Vec<&str> = group.iter().filter_map(|it| it.subject.gpu.as_deref()).collect();
             let heading = format!("{}{}", self.title(subject, test), on_gpus(&gpus));

@@ -137,7 +137,7 @@ impl View<'_> {
         self.groups(|entry| !entry.fails_run && entry.outcome < Outcome::Passed)
     }
 
-    fn groups(&self, is_wanted: impl Fn(&Entry) -> bool) -> Vec<Group<'_>> {
+    fn groups<'v>(&'v self, is_wanted: impl Fn(&Entry) -> bool) -> Vec<Group<'v>> {
         let groups = grouped(self.entries.iter().filter(|entry| is_wanted(entry)), |entry| {
             let Subject { component, gpu, .. } = entry.subject;
             // "there is no gfx90a" and "there is no gfx942" are one reason.
@@ -148,10 +148,18 @@ impl View<'_> {
             let is_about_step = !matches!(entry.outcome, Outcome::BuiltOnly | Outcome::Emulated);
             (is_about_step.then_some(step), gpu.is_some(), entry.outcome, texts)
         });
-        let mut groups: Vec<Group> =
-            groups.into_iter().map(|entries| Group { first: entries[0], entries }).collect();
+        let group = |mut entries: Vec<&'v Entry<'v>>| {
+            entries.sort_by_key(|entry| self.column(entry.subject));
+            Group { first: entries[0], entries }
+        };
+        let mut groups: Vec<Group> = groups.into_iter().map(group).collect();
         groups.sort_by_key(|group| group.first.outcome);
         groups
+    }
+
+    /// Orders by GPU as the run lists them, whichever shard had which.
+    pub fn column(&self, subject: &Subject) -> Option<usize> {
+        self.report.gpus.iter().position(|gpu| subject.gpu.as_ref() == Some(gpu))
     }
 
     /// `None` where there is only one, which then goes without saying.

@@ -17,12 +17,9 @@ const MOST_CASES: usize = 100;
 const LONGEST_MESSAGE: usize = 2000;
 
 pub(super) fn section(view: &View) -> Option<Markup> {
-    let gpus = view.gpus();
     let components = grouped(&view.entries, |it| (&it.subject.component, it.subject.setup()));
     let component = |mut entries: Vec<&Entry>| {
-        let column =
-            |it: &Entry| gpus.iter().position(|gpu| it.subject.gpu.as_deref() == Some(gpu));
-        entries.sort_by_key(|entry| column(entry));
+        entries.sort_by_key(|entry| view.column(entry.subject));
         let title = view.title(entries[0].subject, None);
         let table = html! {
             table.list {

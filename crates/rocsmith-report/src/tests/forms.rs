@@ -64,6 +64,19 @@ fn cases_of_one_name_stay_apart_in_junit() {
 }
 
 #[test]
+fn one_cause_is_told_once_with_its_gpus_in_order() {
+    let mut report = built_only(sample());
+    report.tests.retain(|test| test.subject.gpu.is_some());
+    report.tests.reverse();
+    for test in &mut report.tests {
+        test.reason = format!("there is no {}", test.subject.gpu.as_ref().unwrap());
+    }
+    let line = "10 tests of fft, saxpy, blas on gfx1030, gfx1100, gfx90a:xnack-, gfx942: \
+                built only: there is no gfx1030, and likewise for each GPU";
+    assert_contains(report.table(None), &[line]);
+}
+
+#[test]
 fn senseless_numbers_are_drawn_without_a_panic() {
     for number in [0.0, -1.0, 1e-300, f64::MAX, f64::MIN, f64::NAN] {
         let mut report = Report { started: number, seconds: number, ..sample() };
