@@ -126,7 +126,7 @@ fn a_dead_or_corrupt_remote_costs_one_warning_and_a_local_build() {
     assert_eq!(builds_all_itself(&first, &dead.url, "going on without it")["not_uploaded"], 5);
 
     let push = |url| first.run(&[], &["cache", "push", "--json", "--remote-cache", url]);
-    push(&dead.url).exits(1).says(&["5 entries were not uploaded"]);
+    push(&dead.url).exits(1).says(&["5 not uploaded", "still lacks some entries"]);
     assert_eq!(push(&mock.url).succeeds().json()["remote_cache"]["uploaded"], counts(1, 4));
     push(&mock.url).succeeds().says(&["lacks nothing"]);
 

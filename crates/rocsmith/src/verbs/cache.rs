@@ -62,7 +62,7 @@ fn push(store: &Store, console: &Console) -> Result<()> {
     console.answer(&json!({ "cache": store.dir().to_string_lossy() }), "")?;
     let traffic = remote.finish();
     if traffic.not_uploaded > 0 {
-        return Err(Error::failed(format!("{} entries were not uploaded", traffic.not_uploaded))
+        return Err(Error::failed("the remote cache still lacks some entries")
             .help("mend what the warning names, and push again"));
     }
     if traffic.bytes_sent == 0 {
