@@ -1,8 +1,10 @@
-//! `inspect` and `verify` on what the real compiler, linkers and packers write.
+//! `inspect`, `verify` and `diff` on what the real compiler, linkers and packers write.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
 
-use crate::harness::Project;
+use crate::harness::{Project, assert_contains, repository};
 
 const MAKE: &str = r#"
 cat > k.hip <<'END'
@@ -59,4 +61,148 @@ fn every_container_gives_the_same_answer() {
     let verdict =
         project.run(&["verify", "stripped.hsaco", "--gpu", "gfx1100", "--json"]).exits(1).json();
     assert_eq!(verdict["faults"][0]["kind"], "damaged");
+}
+
+/// Two releases of a library. The second drops a GPU, a kernel and a function, and is allowed too
+/// few registers.
+const RELEASES: &str = r#"
+cat > k.hip <<'END'
+struct dim3 { unsigned x, y, z; };
+extern "C" int hipLaunchKernel(const void *, dim3, dim3, void **, unsigned long long, void *);
+__attribute__((global, amdgpu_num_vgpr(REGISTERS))) void reverse(volatile float *x) {
+    static __attribute__((shared)) volatile float tile[256];
+    x += __builtin_amdgcn_workitem_id_x();
+    float held[48];
+    _Pragma("unroll") for (int i = 0; i < 48; i++) held[i] = x[i];
+    _Pragma("unroll") for (int i = 0; i < 48; i++) tile[i] = held[47 - i];
+}
+#ifdef _WIN32
+#define API extern "C" __declspec(dllexport)
+#else
+#define API extern "C"
+#endif
+API void kept() {}
+#if REGISTERS > 24
+API void dropped() {}
+static __attribute__((global, used)) void fill(float *x) { *x = 1; }
+#endif
+END
+release() {
+    local name=$1 version=$2
+    shift 2
+    mkdir -p $name/lib $name-windows
+    set -- clang++ -x hip -nogpuinc -nogpulib -O2 -c k.hip --offload-arch=gfx1100 "$@"
+    "$@" -fPIC -o k.o
+    clang++ -shared k.o -Wl,-soname,libk.so.$version -o $name/lib/libk.so.$version.0
+    "$@" --target=x86_64-pc-windows-msvc --offload-compress -o k.obj
+    lld-link /dll /noentry /noimplib /force:unresolved /nodefaultlib k.obj \
+        /out:$name-windows/k_$version.dll > /dev/null 2>&1
+    (cd $name-windows; cmake -E tar cf ../$name.zip --format=zip .)
+    cmake -E tar cjf $name.tar $name
+}
+release old 1 -DREGISTERS=128 --offload-arch=gfx90a:xnack-
+release new 2 -DREGISTERS=24
+clang++ -x hip -nogpuinc -nogpulib -O2 -c k.hip --offload-arch=gfx942 -DREGISTERS=16 \
+    --offload-device-only --offload-compress -o new/k.co
+"#;
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn kernels_and_releases_are_read_as_the_compiler_wrote_them() {
+    let project = Project::empty();
+    project.in_shell(&[], RELEASES);
+    assert_agrees_with_llvm(&project, "old", "old");
+    assert_agrees_with_llvm(&project, "new", "new");
+    project.run(&["verify", "old.zip", "--gpu=gfx1100,gfx90a:xnack-"]).succeeds();
+
+    for (old, new) in [("old.tar", "new.tar"), ("old.zip", "new.zip")] {
+        let diff = project.run(&["diff", old, new, "--json"]).succeeds().json();
+        assert_eq!(diff["gpus"]["lost"], json!(["gfx90a:xnack-"]));
+        let [file] = &diff["files"].as_array().unwrap()[..] else { panic!("{diff}") };
+        assert_eq!(file["symbols"], json!({"added": [], "removed": ["dropped"]}));
+        assert_eq!(
+            file["kernels"]["removed"],
+            json!([{"name": "_ZL4fillPf", "gpus": ["gfx1100"]}])
+        );
+        let spill = &file["kernels"]["new_spills"][0];
+        assert_eq!((&spill["old"]["vgpr_spills"], &spill["new"]["lds"]), (&json!(0), &json!(1024)));
+    }
+    let failure = project.run(&["diff", "old", "new", "--fail-on=spills,symbols"]).exits(1);
+    let text = failure.says(&["has 1 new spill, and lacks 1 exported symbol"]).stdout;
+    assert_contains(
+        &text,
+        &["SONAME: libk.so.1 -> libk.so.2", "reverse(float volatile*) on gfx1100: 0 ->"],
+    );
+
+    let verify = ["verify", "new", "--gpu=gfx1100"];
+    project.run(&verify).exits(1).says(&["k.co", "--gpu-file"]);
+    project.run(&[&verify[..], &["--gpu-file=new/k.co=gfx942"]].concat()).succeeds();
+}
+
+/// Every code object, kernel and exported symbol that rocsmith finds in `path` is one that LLVM
+/// finds in `folder`, with the same figures, and the other way round.
+#[track_caller]
+pub fn assert_agrees_with_llvm(project: &Project, path: &str, folder: &str) {
+    project.write("llvm.sh", fs_err::read(repository().join("tests/readers/llvm.sh")).unwrap());
+    let listing = project.in_shell(&[], &format!("bash llvm.sh {folder}"));
+    let (theirs, ours) = (facts_of_llvm(&listing), facts_of_rocsmith(project, path));
+    assert!(!theirs.is_empty());
+    let first_difference = theirs.iter().zip(&ours).find(|(theirs, ours)| theirs != ours);
+    assert_eq!((first_difference, theirs.len()), (None, ours.len()));
+    for kind in ["code", "kernel", "symbol"] {
+        println!("{kind}: {} facts", ours.iter().filter(|fact| fact.starts_with(kind)).count());
+    }
+}
+
+/// Its code objects are summed by file and target, as `inspect` does.
+fn facts_of_llvm(listing: &str) -> Vec<String> {
+    let mut sums = BTreeMap::<_, (u64, u64, BTreeSet<u8>)>::new();
+    let mut facts = Vec::new();
+    for line in listing.lines() {
+        match Vec::from_iter(line.split(' '))[..] {
+            ["code", file, target, version, size] => {
+                let (count, total, versions) = sums.entry((file, target)).or_default();
+                *count += 1;
+                *total += size.parse::<u64>().unwrap();
+                versions.insert(version.parse().unwrap());
+            }
+            // `diff` leaves out the symbols that clang makes up.
+            ["symbol", _, name] if name.starts_with("__hip_") => {}
+            _ => facts.push(line.into()),
+        }
+    }
+    facts.extend(sums.into_iter().map(|((file, target), (count, size, versions))| {
+        format!("code {file} {target} {count} {size} {}", json!(versions))
+    }));
+    facts.sort();
+    facts
+}
+
+fn facts_of_rocsmith(project: &Project, path: &str) -> Vec<String> {
+    const FIGURES: [&str; 7] =
+        ["vgprs", "agprs", "sgprs", "lds", "scratch", "vgpr_spills", "sgpr_spills"];
+    let mut facts = Vec::new();
+    let inventory = project.run(&["inspect", path, "--kernels", "--json"]).succeeds().json();
+    for file in inventory["files"].as_array().unwrap() {
+        assert_eq!(file["damage"], json!([]));
+        for (target, code) in file["code"].as_object().unwrap() {
+            let place = format!("{} {target}", file["path"].as_str().unwrap());
+            let [count, size, versions] =
+                ["code_objects", "size", "versions"].map(|key| &code[key]);
+            facts.push(format!("code {place} {count} {size} {versions}"));
+            facts.extend(code["kernels"].as_array().unwrap().iter().map(|kernel| {
+                let figures = FIGURES.map(|key| kernel[key].to_string()).join(" ");
+                format!("kernel {place} {} {figures}", kernel["name"].as_str().unwrap())
+            }));
+        }
+    }
+    fs_err::create_dir_all(project.path("nothing")).unwrap();
+    let diff = project.run(&["diff", "nothing", path, "--json"]).succeeds().json();
+    for file in diff["files"].as_array().unwrap() {
+        facts.extend(file["symbols"]["added"].as_array().unwrap().iter().map(|name| {
+            format!("symbol {} {}", file["new"].as_str().unwrap(), name.as_str().unwrap())
+        }));
+    }
+    facts.sort();
+    facts
 }

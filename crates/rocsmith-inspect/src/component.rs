@@ -6,7 +6,7 @@ use rocsmith_diagnostic::Result;
 use rocsmith_recipe::{Component, GpuFiles, Layout};
 use rocsmith_target::TargetList;
 
-use crate::{Inventory, Reservation, Verdict, inspect};
+use crate::{Inventory, Options, Reservation, Verdict, inspect_with};
 
 /// Reads `tree`, where `component` is installed in `layout`, and checks that it has code for
 /// exactly the GPUs that it was built for, as its `gpu-code` and `[gpu-files]` qualify them.
@@ -16,7 +16,7 @@ pub fn check_component(
     layout: Layout,
     tree: &Path,
 ) -> Result<(Inventory, Verdict)> {
-    let mut inventory = inspect(tree)?;
+    let mut inventory = inspect_with(tree, &Options::for_installed_tree())?;
     for entry in &component.gpu_files {
         let mut spellings = spellings(entry, component, layout);
         let is_used = |it: &Reservation| inventory.all_files.iter().any(|f| it.matches(&f.path));

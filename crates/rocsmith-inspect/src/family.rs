@@ -17,7 +17,7 @@ pub(crate) struct Family<'a> {
 }
 
 /// Splits `text` into the targets that it names and the pieces around them.
-fn split(mut text: &str) -> (TargetList, Vec<&str>) {
+pub(crate) fn split(mut text: &str) -> (TargetList, Vec<&str>) {
     let (mut targets, mut pieces) = (TargetList::default(), Vec::new());
     while let Some((target, span)) = Target::find_in(text) {
         targets.extend([target]);
@@ -44,12 +44,25 @@ impl File {
     fn family_key(&self) -> (String, Vec<&str>) {
         let inside = self.installed_folder().len() + self.name().len();
         let (package, path) = self.path.split_at(self.path.len() - inside);
+        let package = match &self.package_title {
+            Some(title) if self.is_split_off() && !package.is_empty() => {
+                let folder = package.trim_end_matches('/').rsplit_once('/').unwrap_or_default().0;
+                format!("{folder}/{title}")
+            }
+            _ => package.into(),
+        };
         let without_gpu = package.rsplit_once("-gfx").map(|(start, gpu)| {
             let rest = gpu.trim_start_matches(char::is_alphanumeric);
             let rest = rest.split_once("-generic").map_or(rest, |(_, rest)| rest);
             format!("{start}-gfx{rest}")
         });
-        (without_gpu.unwrap_or_else(|| package.into()), self.pieces_of(path))
+        (without_gpu.unwrap_or(package), self.pieces_of(path))
+    }
+
+    /// Whether it is in a package of one GPU's data. Only an archive has no name but its file's.
+    fn is_split_off(&self) -> bool {
+        let name = self.package_title.as_ref().or(self.package.as_ref());
+        name.is_some_and(|name| name.contains("-gfx"))
     }
 
     fn pieces_of<'p>(&self, path: &'p str) -> Vec<&'p str> {
@@ -64,17 +77,17 @@ impl File {
         }
     }
 
-    fn is_per_target_data(&self) -> bool {
+    pub(crate) fn is_per_target_data(&self) -> bool {
         !self.named_targets().is_empty()
             && !self.installed_folder().split('/').any(|part| TEXT_FOLDERS.contains(&part))
     }
 
     /// The targets that it has code for or, if it is data, that it is named after.
-    fn served_targets(&self) -> TargetList {
+    pub(crate) fn served_targets(&self) -> TargetList {
         if self.code.bundles.is_empty() { self.named_targets() } else { self.code.targets() }
     }
 
-    fn serves(&self, device: Target) -> bool {
+    pub(crate) fn serves(&self, device: Target) -> bool {
         match &self.code.bundles[..] {
             [] => self.named_targets().covers(device),
             bundles => bundles.iter().all(|bundle| bundle.targets().covers(device)),
@@ -135,8 +148,7 @@ impl<'a> TensileFallbacks<'a> {
     pub fn among(files: &'a [File]) -> Self {
         let catalogs = files.iter().filter(|file| {
             // A package of one GPU's data has only the kernels; their catalog is in the main one.
-            let is_split_off = file.package.as_ref().is_some_and(|name| name.contains("-gfx"));
-            let mark = if is_split_off { "_fallback" } else { "_fallback." };
+            let mark = if file.is_split_off() { "_fallback" } else { "_fallback." };
             file.name().starts_with("TensileLibrary_") && file.name().contains(mark)
         });
         TensileFallbacks(catalogs.map(File::installed_folder).collect())

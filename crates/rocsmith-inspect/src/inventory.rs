@@ -1,7 +1,7 @@
 //! What was found under a path. Judging it is the job of `rules`.
 
-use rocsmith_offload::GpuCode;
-use rocsmith_target::TargetList;
+use rocsmith_offload::{Detail, GpuCode};
+use rocsmith_target::{Target, TargetList};
 use serde::Serialize;
 
 use crate::Reservation;
@@ -14,6 +14,9 @@ pub struct Inventory {
     pub(crate) packages: Vec<Package>,
     /// The path that was inspected, as the caller spelled it.
     pub(crate) root: String,
+    /// The path is a file, and no package.
+    pub(crate) is_one_file: bool,
+    pub(crate) detail: Detail,
     /// The caller's own. Those of a package are in its [`Package::gpu_files`].
     pub(crate) reservations: Vec<Reservation>,
 }
@@ -25,12 +28,17 @@ pub struct File {
     pub path: String,
     /// The [`Package::path`] of the package that holds it.
     pub package: Option<String>,
+    /// That package's own name, version and format, whatever its file is called.
+    pub(crate) package_title: Option<String>,
     pub code: GpuCode,
 }
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Package {
     pub path: String,
+    /// As a deb or an rpm states them.
+    pub name: Option<String>,
+    pub version: Option<String>,
     /// Empty if it declares no GPUs.
     pub declared: TargetList,
     /// Declared names that are not known targets.
@@ -47,6 +55,19 @@ impl Inventory {
 
     pub fn packages(&self) -> &[Package] {
         &self.packages
+    }
+
+    /// Forgets the code that none of `gpus` loads, and the data for other GPUs.
+    pub fn keep_only(&mut self, gpus: &TargetList) {
+        let devices: Vec<Target> = gpus.iter().flat_map(Target::devices).collect();
+        let is_wanted = |code: Target| devices.iter().any(|&device| code.runs_on(device));
+        self.all_files.retain(|file| {
+            let named = file.named_targets();
+            named.is_empty() || named.iter().any(is_wanted) || !file.code.damage.is_empty()
+        });
+        for bundle in self.all_files.iter_mut().flat_map(|file| &mut file.code.bundles) {
+            bundle.code_objects.retain(|object| object.gpu.target().is_some_and(is_wanted));
+        }
     }
 
     /// Every later check asks less of the files that these match.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rocsmith_offload::Resources;
 use rocsmith_target::TargetList;
 use serde::{Serialize, Serializer};
 
@@ -23,24 +24,34 @@ struct FileJson<'a> {
     package: Option<&'a str>,
     bundles: usize,
     compressed_bundles: usize,
-    code: BTreeMap<String, CodeJson>,
+    code: BTreeMap<String, CodeJson<'a>>,
     kpack_split: bool,
     damage: Vec<String>,
 }
 
 /// All of a file's code for one GPU.
 #[derive(Default, Serialize)]
-struct CodeJson {
+struct CodeJson<'a> {
     code_objects: usize,
     size: u64,
     kinds: BTreeSet<String>,
     versions: BTreeSet<u8>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kernels: Option<Vec<KernelJson<'a>>>,
+}
+
+#[derive(Serialize)]
+struct KernelJson<'a> {
+    name: &'a str,
+    wavefront_size: u64,
+    #[serde(flatten)]
+    resources: &'a Resources,
 }
 
 impl Serialize for Inventory {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let json = InventoryJson {
-            files: self.files().map(FileJson::new).collect(),
+            files: self.files().map(|file| FileJson::new(file, self.detail.kernels)).collect(),
             targets: self.targets(),
             declared: self.declared(),
             packages: self.packages(),
@@ -50,7 +61,7 @@ impl Serialize for Inventory {
 }
 
 impl<'a> FileJson<'a> {
-    fn new(file: &'a File) -> Self {
+    fn new(file: &'a File, with_kernels: bool) -> Self {
         let mut code = BTreeMap::<String, CodeJson>::new();
         for object in file.code.code_objects() {
             let sum = code.entry(object.gpu.to_string()).or_default();
@@ -58,6 +69,14 @@ impl<'a> FileJson<'a> {
             sum.size = sum.size.saturating_add(object.size);
             sum.kinds.insert(object.kind.to_string());
             sum.versions.extend(object.version);
+            if with_kernels {
+                let kernels = object.kernels.iter().map(|kernel| KernelJson {
+                    name: &kernel.name,
+                    wavefront_size: kernel.wavefront_size,
+                    resources: &kernel.resources,
+                });
+                sum.kernels.get_or_insert_default().extend(kernels);
+            }
         }
         FileJson {
             path: &file.path,

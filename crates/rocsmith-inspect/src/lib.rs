@@ -1,13 +1,15 @@
-//! Finds the GPU code in a file, a folder, a deb or an rpm, and judges it against a list of GPUs.
+//! Finds the GPU code in a file, a folder or a package, and judges it against a list of GPUs.
 //! Reading a single file's bytes is the job of `rocsmith-offload`.
 //!
 //! [`inspect`] does all the I/O. The [`Inventory`] that it returns is plain data, and so is each
-//! [`Verdict`] on it.
+//! [`Verdict`] on it and the [`Diff`] of two.
 
 mod component;
+mod diff;
 mod family;
 mod inventory;
 mod json;
+mod kernel_table;
 mod package;
 mod reservation;
 mod rules;
@@ -16,7 +18,9 @@ mod verdict;
 mod walk;
 
 pub use component::{check_component, reservations_among};
+pub use diff::{Diff, Regression};
 pub use inventory::{File, Inventory, Package};
 pub use reservation::Reservation;
+pub use rocsmith_offload::Detail;
 pub use verdict::{Fault, FaultKind, Verdict};
-pub use walk::inspect;
+pub use walk::{Options, inspect, inspect_with};

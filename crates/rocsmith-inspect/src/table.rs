@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
 
-use crate::{File, Inventory};
+use crate::{File, Inventory, kernel_table};
 
 const MAX_FILES: usize = 20;
 
@@ -25,7 +25,11 @@ impl Display for Inventory {
             let names: Vec<_> = known.chain(package.declared_unknown.iter().cloned()).collect();
             lines.push(format!("{} declares {}", package.path, names.join(", ")));
         }
-        f.write_str(&lines.join("\n"))
+        f.write_str(&lines.join("\n"))?;
+        if self.detail.kernels {
+            kernel_table::write(f, self)?;
+        }
+        Ok(())
     }
 }
 
@@ -80,7 +84,7 @@ fn code_size(file: &File) -> u64 {
     file.code.code_objects().map(|object| object.size).fold(0, u64::saturating_add)
 }
 
-fn human_size(bytes: u64) -> String {
+pub(crate) fn human_size(bytes: u64) -> String {
     let units = [(1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
     match units.into_iter().find(|(unit, _)| bytes as f64 >= *unit) {
         Some((unit, name)) => format!("{:.1} {name}", bytes as f64 / unit),

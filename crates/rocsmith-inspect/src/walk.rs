@@ -1,32 +1,53 @@
 //! Visits every regular file under a path, and opens the packages among them.
 
 use std::fs;
-use std::io::{self, Seek};
 use std::path::Path;
 
 use rocsmith_diagnostic::{Context, Error, Result};
-use rocsmith_offload::read_head;
+use rocsmith_offload::Detail;
 use walkdir::WalkDir;
 
-use crate::package::PackageFormat;
+use crate::package::{self, Place};
 use crate::{File, Inventory};
 
-/// Reads a file, a folder, a deb, an rpm or a tar archive. Symbolic links below `path` are not
-/// followed.
+/// The default reads headers only, on one thread.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Options {
+    pub detail: Detail,
+    /// How many threads may decompress.
+    pub threads: usize,
+    /// Takes a tar or zip archive in a folder as one file, as a package manager would.
+    pub skips_archives: bool,
+}
+
+impl Options {
+    /// For a tree that is about to be packaged.
+    pub fn for_installed_tree() -> Options {
+        Options { skips_archives: true, ..Options::default() }
+    }
+}
+
+/// Reads a file, a folder, a package or an archive. Symbolic links below `path` are not followed.
 ///
 /// Damage is part of the inventory. An error means that something could not be read at all.
 pub fn inspect(path: &Path) -> Result<Inventory> {
-    const WHAT_TO_NAME: &str = "name a file, a folder, a deb or an rpm";
+    inspect_with(path, &Options::default())
+}
+
+/// As [`inspect`].
+pub fn inspect_with(path: &Path, options: &Options) -> Result<Inventory> {
+    const WHAT_TO_NAME: &str = "name a file, a folder, a package or an archive";
     let root = path.display().to_string();
     let metadata = fs::metadata(path).map_err(|cause| {
         Error::bad_input(format!("cannot read {root}: {cause}")).help(WHAT_TO_NAME)
     })?;
-    let mut inventory = Inventory { root, ..Inventory::default() };
+    let mut inventory = Inventory { root, detail: options.detail, ..Inventory::default() };
     if metadata.is_dir() {
-        inventory.add_folder(path)?;
+        inventory.add_folder(path, options)?;
     } else if metadata.is_file() {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        inventory.add_file(path, &name, Found::Named)?;
+        inventory.add_file(path, Place { path: &name, depth: 0 }, options)?;
+        inventory.is_one_file = inventory.packages.is_empty();
     } else {
         let message = format!("{} is not a regular file", path.display());
         return Err(Error::bad_input(message).help(WHAT_TO_NAME));
@@ -36,49 +57,34 @@ pub fn inspect(path: &Path) -> Result<Inventory> {
     Ok(inventory)
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Found {
-    Named,
-    InFolder,
-}
-
 impl Inventory {
-    fn add_folder(&mut self, folder: &Path) -> Result<()> {
+    fn add_folder(&mut self, folder: &Path, options: &Options) -> Result<()> {
         for entry in WalkDir::new(folder) {
             let entry = entry.context(format_args!("cannot list {}", folder.display()))?;
             if entry.file_type().is_file() {
                 let parts = entry.path().strip_prefix(folder).unwrap_or(entry.path()).iter();
                 let name = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-                self.add_file(entry.path(), &name, Found::InFolder)?;
+                self.add_file(entry.path(), Place { path: &name, depth: 1 }, options)?;
             }
         }
         Ok(())
     }
 
-    fn add_file(&mut self, path: &Path, name: &str, found: Found) -> Result<()> {
+    fn add_file(&mut self, path: &Path, place: Place<'_>, options: &Options) -> Result<()> {
         let cannot_read = format!("cannot read {}", path.display());
-        let (file, format) = open(path, found).context(&cannot_read)?;
-        if let Some(format) = format {
-            let prefix = if found == Found::InFolder { format!("{name}/") } else { String::new() };
-            let (package, files) = format.read(file, name, &prefix).context(cannot_read)?;
-            self.packages.push(package);
-            self.all_files.extend(files);
+        let mut file = fs::File::open(path).context(&cannot_read)?;
+        if let Some(found) = package::open(&mut file, place, options).context(&cannot_read)? {
+            self.append(found);
         } else {
-            let code = rocsmith_offload::read(file).context(cannot_read)?;
-            self.all_files.push(File { path: name.into(), package: None, code });
+            let code = rocsmith_offload::read_with(file, options.detail).context(cannot_read)?;
+            let path = place.path.into();
+            self.all_files.push(File { path, package: None, package_title: None, code });
         }
         Ok(())
     }
-}
 
-fn open(path: &Path, found: Found) -> io::Result<(fs::File, Option<PackageFormat>)> {
-    let mut file = fs::File::open(path)?;
-    let mut format = PackageFormat::of(&read_head(&file)?);
-    // In a folder, a tar archive is more often a source or test data than something to load.
-    if format.is_none() && found == Found::Named {
-        file.rewind()?;
-        format = PackageFormat::of_archive(&file);
+    pub(crate) fn append(&mut self, other: Inventory) {
+        self.all_files.extend(other.all_files);
+        self.packages.extend(other.packages);
     }
-    file.rewind()?;
-    Ok((file, format))
 }

@@ -1,6 +1,7 @@
 //! The plain offload bundle: a table of labelled entries, then their payloads.
 
 use crate::input::{Forward, number, read_array, text};
+use crate::kernels::Reading;
 use crate::label::Label;
 use crate::{Damage, GpuCode, code_object};
 
@@ -18,7 +19,11 @@ struct Entry {
 
 /// Reads the bundle with which `input` starts, and returns its length.
 /// A bad payload is recorded and passed over; an error means that the end is not known.
-pub(crate) fn read(input: &mut dyn Forward, code: &mut GpuCode) -> Result<u64, Damage> {
+pub(crate) fn read(
+    input: &mut dyn Forward,
+    how: &Reading,
+    code: &mut GpuCode,
+) -> Result<u64, Damage> {
     let mut entries = read_table(input)?;
     entries.sort_by_key(|entry| entry.offset);
     let ends = entries.iter().map(|entry| entry.offset.saturating_add(entry.size));
@@ -29,7 +34,7 @@ pub(crate) fn read(input: &mut dyn Forward, code: &mut GpuCode) -> Result<u64, D
         let Some(label) = Label::parse(&entry.id) else { return Ok(()) };
         input.skip_to(entry.offset)?;
         code.read_part(format_args!("entry {}", entry.id), |_| {
-            code_object::read(input, entry.size, &label, &mut found)
+            code_object::read(input, entry.size, &label, how, &mut found)
         });
         Ok(())
     });

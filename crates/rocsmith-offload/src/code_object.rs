@@ -1,23 +1,46 @@
 //! Identifies one payload from its own bytes, and checks that a runtime could load it.
 
 use std::collections::BTreeSet;
+use std::io::Read;
+use std::ops::Range;
 
 use rocsmith_target::{Processor, Target};
 
-use crate::input::{Forward, number, read_array};
+use crate::input::{Forward, Stream, number, read_array};
+use crate::kernels::Reading;
 use crate::label::Label;
-use crate::{CodeKind, CodeObject, Damage, Gpu};
+use crate::{CodeKind, CodeObject, Damage, Detail, Gpu, Kernel};
 
 const ELF_MAGIC: &[u8; 4] = b"\x7fELF";
 const EM_AMDGPU: u16 = 224;
 const OS_ABI_HSA: u8 = 64;
 const HEADER_SIZE: usize = 64;
 const SECTION_HEADER_SIZE: usize = 64;
+const PROGRAM_HEADER_SIZE: usize = 56;
 
+const PT_NOTE: u64 = 4;
 const SHT_SYMTAB: u64 = 2;
 const SHT_STRTAB: u64 = 3;
+const SHT_NOTE: u64 = 7;
 const SHT_NOBITS: u64 = 8;
 const SHT_DYNSYM: u64 = 11;
+
+/// The first bytes of every code object for the HSA runtime.
+pub const CODE_OBJECT_START: &[u8] = b"\x7fELF\x02\x01\x01\x40";
+
+/// The part of the code object that starts with `head` that reading it leaves untouched, and that
+/// a copy made only for reading can therefore do without. `head` must hold its program headers.
+pub fn unread_range(head: &[u8], detail: Detail) -> Option<Range<u64>> {
+    // Looking for the next bundle reads one block ahead.
+    const READ_AHEAD: u64 = 8 << 10;
+    let header = Header::parse(head.first_chunk()?).ok()?;
+    let mut start = READ_AHEAD;
+    if detail.reads_metadata() {
+        let notes = header.note_segments(&mut Stream::new(head), 0, u64::MAX).ok()??;
+        start = notes.iter().map(|note| note.end).fold(start, u64::max);
+    }
+    (start < header.section_table).then_some(start..header.section_table)
+}
 
 pub(crate) fn is_amdgpu_elf(head: &[u8]) -> bool {
     head.starts_with(ELF_MAGIC) && head.get(18..20) == Some(&EM_AMDGPU.to_le_bytes())
@@ -31,6 +54,7 @@ pub(crate) fn read(
     input: &mut dyn Forward,
     size: u64,
     label: &Label,
+    how: &Reading,
     found: &mut Vec<CodeObject>,
 ) -> Result<(), Damage> {
     let start = input.position();
@@ -43,7 +67,8 @@ pub(crate) fn read(
         _ => return Err(Damage::new("it is not machine code, bitcode or SPIR-V")),
     };
     if kind != CodeKind::MachineCode {
-        found.push(CodeObject { gpu: portable_gpu(kind, label)?, kind, size, version: None });
+        let gpu = portable_gpu(kind, label)?;
+        found.push(CodeObject { gpu, kind, size, version: None, kernels: Vec::new() });
         return Ok(());
     }
     if size < HEADER_SIZE as u64 {
@@ -51,10 +76,16 @@ pub(crate) fn read(
     }
     let header = Header::parse(&header)?;
     let gpu = header.gpu(label);
-    found.push(CodeObject { gpu: gpu.clone(), kind, size, version: header.version });
-    check_label(&gpu, label)?;
-    header.check_generic_version()?;
-    header.check_sections(input, start, size)
+    let mut object = CodeObject { gpu, kind, size, version: header.version, kernels: Vec::new() };
+    let outcome = check_label(&object.gpu, label).and_then(|()| {
+        header.check_generic_version()?;
+        if how.detail.reads_metadata() {
+            return header.read_kernels(input, start, size, how, &mut object.kernels);
+        }
+        header.check_sections(input, start, size).map(drop)
+    });
+    found.push(object);
+    outcome
 }
 
 /// Bitcode and SPIR-V have no header that names a GPU, so the label is all there is.
@@ -81,6 +112,8 @@ fn check_label(gpu: &Gpu, label: &Label) -> Result<(), Damage> {
 struct Header {
     version: Option<u8>,
     flags: u64,
+    program_table: u64,
+    program_count: u64,
     section_table: u64,
     section_count: u64,
 }
@@ -94,6 +127,8 @@ impl Header {
         Ok(Header {
             version: (bytes[7] == OS_ABI_HSA).then(|| bytes[8].saturating_add(2)),
             flags: number(&bytes[48..52]),
+            program_table: number(&bytes[32..40]),
+            program_count: number(&bytes[56..58]),
             section_table: number(&bytes[40..48]),
             section_count: number(&bytes[60..62]),
         })
@@ -137,14 +172,75 @@ impl Header {
         Ok(())
     }
 
+    /// Does what [`Self::check_sections`] does, and reads the metadata on the way there.
+    fn read_kernels(
+        &self,
+        input: &mut dyn Forward,
+        start: u64,
+        size: u64,
+        how: &Reading,
+        kernels: &mut Vec<Kernel>,
+    ) -> Result<(), Damage> {
+        if let Some(notes) = self.note_segments(input, start, size)? {
+            for note in notes {
+                let range = start.saturating_add(note.start)..start.saturating_add(note.end);
+                kernels.extend(how.kernels_in(input, range)?);
+            }
+            return self.check_sections(input, start, size).map(drop);
+        }
+        // Only the section table at the end says where the notes were, as in an unlinked object.
+        let mut bytes = vec![0; (input.position() - start) as usize];
+        input.take(size - bytes.len() as u64).read_to_end(&mut bytes)?;
+        for note in self.check_sections(&mut Stream::new(&bytes[..]), 0, size)? {
+            kernels.extend(how.kernels_in(&mut Stream::new(&bytes[..]), note)?);
+        }
+        Ok(())
+    }
+
+    /// `None` unless the program headers, the notes and the section table come in that order,
+    /// as linkers write them.
+    fn note_segments(
+        &self,
+        input: &mut dyn Forward,
+        start: u64,
+        size: u64,
+    ) -> Result<Option<Vec<Range<u64>>>, Damage> {
+        let table_end = HEADER_SIZE as u64 + self.program_count * PROGRAM_HEADER_SIZE as u64;
+        let limit = self.section_table.min(size);
+        if self.program_table != HEADER_SIZE as u64 || table_end > limit {
+            return Ok(None);
+        }
+        input.skip_to(start.saturating_add(self.program_table))?;
+        let mut notes = Vec::<Range<u64>>::new();
+        for _ in 0..self.program_count {
+            let segment: [u8; PROGRAM_HEADER_SIZE] = read_array(input)?;
+            if number(&segment[..4]) == PT_NOTE {
+                let offset = number(&segment[8..16]);
+                let note = offset..offset.saturating_add(number(&segment[32..40]));
+                if note.start < notes.last().map_or(table_end, |last| last.end) || note.end > limit
+                {
+                    return Ok(None);
+                }
+                notes.push(note);
+            }
+        }
+        Ok((!notes.is_empty()).then_some(notes))
+    }
+
     /// Every section must be inside the payload, and the symbols must have their names:
     /// `strip` removes `.symtab` and `.strtab`, and the HIP runtime then crashes.
-    fn check_sections(&self, input: &mut dyn Forward, start: u64, size: u64) -> Result<(), Damage> {
+    /// Returns where the notes are.
+    fn check_sections(
+        &self,
+        input: &mut dyn Forward,
+        start: u64,
+        size: u64,
+    ) -> Result<Vec<Range<u64>>, Damage> {
         let check_inside = |offset: u64, length: u64| match offset.checked_add(length) {
             Some(end) if end <= size => Ok(()),
             _ => Err(Damage::new("it is cut short")),
         };
-        let mut has_symbols = false;
+        let (mut has_symbols, mut notes) = (false, Vec::new());
         let (mut string_tables, mut linked_tables) = (BTreeSet::new(), BTreeSet::new());
         if self.section_count > 0 {
             check_inside(self.section_table, self.section_count * SECTION_HEADER_SIZE as u64)?;
@@ -162,10 +258,12 @@ impl Header {
                 string_tables.insert(index);
             } else if kind == SHT_SYMTAB || kind == SHT_DYNSYM {
                 linked_tables.insert(link);
+            } else if kind == SHT_NOTE {
+                notes.push(offset..offset + length);
             }
         }
         if has_symbols && linked_tables.is_subset(&string_tables) {
-            return Ok(());
+            return Ok(notes);
         }
         Err(Damage::new("the code object lost its string table, as happens when it is stripped"))
     }

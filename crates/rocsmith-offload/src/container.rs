@@ -5,14 +5,20 @@ use object::read::archive::ArchiveFile;
 
 use crate::host::{self, Role, Section};
 use crate::input::{Window, text};
+use crate::kernels::Reading;
 use crate::label::Label;
-use crate::{Damage, Format, GpuCode, bundle, code_object, compressed, offload_binary, read_head};
+use crate::{Damage, Format, GpuCode, bundle, code_object, compressed};
+use crate::{exports, offload_binary, read_head};
 
-pub(crate) fn read(file: Window) -> GpuCode {
+pub(crate) fn read(file: Window, how: &Reading) -> GpuCode {
     let mut code = GpuCode::default();
     let outcome = format_of(&file).and_then(|format| match format {
-        Some(Format::Archive) => read_archive(&file, &mut code),
-        _ => read_object(&file, format, &mut code),
+        Some(Format::Archive) => read_archive(&file, how, &mut code),
+        Some(Format::HostElf | Format::Windows) if how.detail.exports => {
+            read_object(&file, format, how, &mut code)?;
+            exports::read(&file).map(|library| code.library = library)
+        }
+        _ => read_object(&file, format, how, &mut code),
     });
     code.damage.extend(outcome.err());
     code
@@ -22,7 +28,7 @@ fn format_of(file: &Window) -> Result<Option<Format>, Damage> {
     Ok(Format::of(&read_head(file.clone())?))
 }
 
-fn read_archive(file: &Window, code: &mut GpuCode) -> Result<(), Damage> {
+fn read_archive(file: &Window, how: &Reading, code: &mut GpuCode) -> Result<(), Damage> {
     let unreadable = |cause| Damage::new(format_args!("the archive is damaged ({cause})"));
     let data = ReadCache::new(file.clone());
     for member in ArchiveFile::parse(&data).map_err(unreadable)?.members() {
@@ -30,41 +36,52 @@ fn read_archive(file: &Window, code: &mut GpuCode) -> Result<(), Damage> {
         let (offset, size) = member.file_range();
         code.read_part(format_args!("member {}", text(member.name())), |code| {
             let member = file.slice(offset, size)?;
-            read_object(&member, format_of(&member)?, code)
+            read_object(&member, format_of(&member)?, how, code)
         });
     }
     Ok(())
 }
 
-fn read_object(file: &Window, format: Option<Format>, code: &mut GpuCode) -> Result<(), Damage> {
+fn read_object(
+    file: &Window,
+    format: Option<Format>,
+    how: &Reading,
+    code: &mut GpuCode,
+) -> Result<(), Damage> {
     match format {
         Some(Format::CodeObject) => {
             let mut found = Vec::new();
             let unlabelled = Label { gpu: None };
-            let outcome = code_object::read(&mut file.clone(), file.len(), &unlabelled, &mut found);
+            let outcome =
+                code_object::read(&mut file.clone(), file.len(), &unlabelled, how, &mut found);
             code.add_bundle(found);
             outcome
         }
-        Some(Format::Bundle | Format::CompressedBundle) => read_bundles(file, code),
-        Some(Format::OffloadBinary) => offload_binary::read(file, code),
-        Some(Format::HostElf) => read_sections(file, &host::elf_sections(file)?, code),
-        Some(Format::Windows) => read_sections(file, &host::windows_sections(file)?, code),
+        Some(Format::Bundle | Format::CompressedBundle) => read_bundles(file, how, code),
+        Some(Format::OffloadBinary) => offload_binary::read(file, how, code),
+        Some(Format::HostElf) => read_sections(file, &host::elf_sections(file)?, how, code),
+        Some(Format::Windows) => read_sections(file, &host::windows_sections(file)?, how, code),
         // No linker looks into an archive inside an archive.
         Some(Format::Archive) | None => Ok(()),
     }
 }
 
-fn read_sections(file: &Window, sections: &[Section], code: &mut GpuCode) -> Result<(), Damage> {
+fn read_sections(
+    file: &Window,
+    sections: &[Section],
+    how: &Reading,
+    code: &mut GpuCode,
+) -> Result<(), Damage> {
     let mut relocatable = Vec::new();
     for section in sections {
         let Some((offset, size)) = section.range else { continue };
         code.read_part(format_args!("section {}", section.name), |code| {
             let mut bytes = file.slice(offset, size)?;
             match section.role {
-                Role::FatBinary => read_bundles(&bytes, code),
-                Role::OffloadBinaries => offload_binary::read(&bytes, code),
+                Role::FatBinary => read_bundles(&bytes, how, code),
+                Role::OffloadBinaries => offload_binary::read(&bytes, how, code),
                 Role::Relocatable => Label::parse(&section.name).map_or(Ok(()), |label| {
-                    code_object::read(&mut bytes, size, &label, &mut relocatable)
+                    code_object::read(&mut bytes, size, &label, how, &mut relocatable)
                 }),
                 Role::Registration | Role::KpackReference => Ok(()),
             }
@@ -86,7 +103,7 @@ fn read_sections(file: &Window, sections: &[Section], code: &mut GpuCode) -> Res
 
 /// Reads bundles that follow each other with zeros between. Each starts where the last one says
 /// it ends: searching for magics would also find those that compressed data holds by chance.
-fn read_bundles(row: &Window, code: &mut GpuCode) -> Result<(), Damage> {
+fn read_bundles(row: &Window, how: &Reading, code: &mut GpuCode) -> Result<(), Damage> {
     let mut next = row.skip_zeros(0)?;
     if next.is_none() {
         return Err(Damage::new("it holds no bundle"));
@@ -95,8 +112,8 @@ fn read_bundles(row: &Window, code: &mut GpuCode) -> Result<(), Damage> {
         let length = code.read_part(format_args!("bundle at {offset:#x}"), |code| {
             let mut rest = row.tail(offset)?;
             match format_of(&rest)? {
-                Some(Format::CompressedBundle) => compressed::read(rest, code),
-                _ => bundle::read(&mut rest, code),
+                Some(Format::CompressedBundle) => compressed::read(rest, how, code),
+                _ => bundle::read(&mut rest, how, code),
             }
         });
         let Some(length) = length else { break };

@@ -2,16 +2,18 @@
 //! Walking folders and packages, and judging what was found, is the job of `rocsmith-inspect`.
 //!
 //! Malformed input is never an error: it is recorded as [`Damage`] beside whatever could still be
-//! read. Only headers are held in memory, whatever the size of the file.
+//! read. Only headers and the findings are held in memory, whatever the size of the file.
 
 mod bundle;
 mod code_object;
 mod compressed;
 mod container;
+mod exports;
 mod format;
 mod hash;
 mod host;
 mod input;
+mod kernels;
 mod label;
 mod model;
 mod offload_binary;
@@ -24,9 +26,11 @@ use std::path::Path;
 
 use rocsmith_diagnostic::{Context, Result};
 
+pub use code_object::{CODE_OBJECT_START, unread_range};
 pub use format::{Format, HEAD_LENGTH, read_head};
 pub use hash::device_hash;
-pub use model::{Bundle, CodeKind, CodeObject, Damage, Gpu, GpuCode};
+pub use model::{Bundle, CodeKind, CodeObject, Damage, Detail, Gpu, GpuCode};
+pub use model::{Kernel, Library, Resources};
 
 /// The GPU code in the file at `path`. A file of any other kind holds none.
 pub fn read_file(path: &Path) -> Result<GpuCode> {
@@ -34,9 +38,14 @@ pub fn read_file(path: &Path) -> Result<GpuCode> {
 }
 
 /// As [`read_file`], for the whole of `file`. It fails only if `file` does.
-pub fn read(mut file: impl Read + Seek) -> io::Result<GpuCode> {
+pub fn read(file: impl Read + Seek) -> io::Result<GpuCode> {
+    read_with(file, Detail::default())
+}
+
+/// As [`read`], looking beyond the headers where `detail` asks for it.
+pub fn read_with(mut file: impl Read + Seek, detail: Detail) -> io::Result<GpuCode> {
     let source = input::Source::new(&mut file);
-    let code = container::read(source.whole()?);
+    let code = container::read(source.whole()?, &kernels::Reading::new(detail));
     source.finish()?;
     Ok(code)
 }

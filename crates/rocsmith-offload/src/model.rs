@@ -2,8 +2,27 @@
 
 use std::fmt::{self, Display};
 use std::io;
+use std::sync::Arc;
 
 use rocsmith_target::{Target, TargetList};
+use serde::Serialize;
+
+/// What to read beyond the headers. Each of these takes time.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Detail {
+    /// Fills [`CodeObject::kernels`].
+    pub kernels: bool,
+    /// Fills [`GpuCode::library`].
+    pub exports: bool,
+    /// Finds more damage: checks the hash of each compressed bundle, and decodes all metadata.
+    pub integrity: bool,
+}
+
+impl Detail {
+    pub(crate) fn reads_metadata(self) -> bool {
+        self.kernels || self.integrity
+    }
+}
 
 /// Everything that one file holds for GPUs.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -13,6 +32,16 @@ pub struct GpuCode {
     pub damage: Vec<Damage>,
     /// The file's GPU code was moved out, into kpack archives.
     pub kpack_split: bool,
+    /// Under [`Detail::exports`], if the file is a shared library, with GPU code or without.
+    pub library: Option<Library>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Library {
+    /// A DLL has none.
+    pub soname: Option<String>,
+    /// Sorted. A versioned symbol is `NAME@VERSION`, and one without a name is `#ORDINAL`.
+    pub exports: Vec<String>,
 }
 
 impl GpuCode {
@@ -73,6 +102,36 @@ pub struct CodeObject {
     pub size: u64,
     /// The code-object version, which only machine code for the HSA runtime has.
     pub version: Option<u8>,
+    /// Under [`Detail::kernels`], for machine code of version 3 or later.
+    pub kernels: Vec<Kernel>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Kernel {
+    /// As the linker sees it, and so usually mangled.
+    pub name: Arc<str>,
+    pub wavefront_size: u64,
+    pub resources: Resources,
+}
+
+/// What a kernel takes from the GPU. Metadata that leaves a figure out means zero.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Resources {
+    pub vgprs: u64,
+    pub agprs: u64,
+    pub sgprs: u64,
+    /// Bytes per work-group, without what a launch adds.
+    pub lds: u64,
+    /// Bytes per lane.
+    pub scratch: u64,
+    pub vgpr_spills: u64,
+    pub sgpr_spills: u64,
+}
+
+impl Resources {
+    pub fn spills(&self) -> u64 {
+        self.vgpr_spills.saturating_add(self.sgpr_spills)
+    }
 }
 
 /// What a code object was compiled for.

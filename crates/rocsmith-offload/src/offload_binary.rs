@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use crate::input::{Window, number, read_array, text};
+use crate::kernels::Reading;
 use crate::label::Label;
 use crate::{CodeObject, Damage, GpuCode, code_object};
 
@@ -15,12 +16,12 @@ const MAX_STRINGS: u64 = 256;
 const MAX_STRING_LENGTH: u64 = 256;
 
 /// Reads a row of containers. Each holds the code for one target, so together they are a bundle.
-pub(crate) fn read(row: &Window, code: &mut GpuCode) -> Result<(), Damage> {
+pub(crate) fn read(row: &Window, how: &Reading, code: &mut GpuCode) -> Result<(), Damage> {
     let mut found = Vec::new();
     let mut next = row.skip_zeros(0)?;
     while let Some(offset) = next {
         let length = code.read_part(format_args!("offload binary at {offset:#x}"), |_| {
-            read_one(&row.tail(offset)?, &mut found)
+            read_one(&row.tail(offset)?, how, &mut found)
         });
         let Some(length) = length else { break };
         next = row.skip_zeros(offset + length)?;
@@ -30,7 +31,7 @@ pub(crate) fn read(row: &Window, code: &mut GpuCode) -> Result<(), Damage> {
 }
 
 /// Returns the container's length.
-fn read_one(input: &Window, found: &mut Vec<CodeObject>) -> Result<u64, Damage> {
+fn read_one(input: &Window, how: &Reading, found: &mut Vec<CodeObject>) -> Result<u64, Damage> {
     let header: [u8; HEADER_SIZE as usize] = read_array(&mut input.clone())?;
     let length = number(&header[8..16]);
     if !header.starts_with(MAGIC) || length < HEADER_SIZE {
@@ -53,7 +54,7 @@ fn read_one(input: &Window, found: &mut Vec<CodeObject>) -> Result<u64, Damage> 
         if let Some(label) = read_label(&binary, &map, pair_size)? {
             let size = number(&entry[32..40]);
             let mut image = binary.slice(number(&entry[24..32]), size)?;
-            code_object::read(&mut image, size, &label, found)?;
+            code_object::read(&mut image, size, &label, how, found)?;
         }
     }
     Ok(length)

@@ -1,13 +1,17 @@
 //! Builds the smallest files that count as GPU code, for tests that run without ROCm.
-//! They hold no kernels. Every builder panics on a misspelled target.
+//! They hold no instructions. Every builder panics on a misspelled target.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
+use md5::{Digest, Md5};
 use rocsmith_target::Target;
+use serde::Serialize;
 
 const SHT_PROGBITS: u32 = 1;
 const SHT_SYMTAB: u32 = 2;
 const SHT_STRTAB: u32 = 3;
+const SHT_NOTE: u32 = 7;
 const SHT_NOBITS: u32 = 8;
 
 pub const BITCODE: &[u8] = b"BC\xc0\xde and a module";
@@ -51,7 +55,7 @@ pub enum Method {
     Zstd = 1,
 }
 
-/// `bundle` under a header of version 1, 2 or 3. The hash is left zero.
+/// `bundle` under a header of version 1, 2 or 3.
 pub fn compressed(bundle: &[u8], version: u8, method: Method) -> Vec<u8> {
     let stream = match method {
         Method::Zlib => {
@@ -67,7 +71,8 @@ pub fn compressed(bundle: &[u8], version: u8, method: Method) -> Vec<u8> {
         2 => [short(24 + stream.len()), short(bundle.len())].concat(),
         _ => words(&[32 + stream.len(), bundle.len()]),
     };
-    [b"CCOB", &[version, 0, method as u8, 0][..], &sizes, &[0; 8], &stream].concat()
+    [b"CCOB", &[version, 0, method as u8, 0][..], &sizes, &Md5::digest(bundle)[..8], &stream]
+        .concat()
 }
 
 /// The parts with zeros between, as a linker joins sections.
@@ -90,6 +95,44 @@ pub fn code_object_with(version: u8, flags: u32) -> Vec<u8> {
     let tables =
         [(".symtab", SHT_SYMTAB, &[0; 24][..]), (".strtab", SHT_STRTAB, b"\0kernel\0".as_slice())];
     as_code_object(elf(&tables), version, flags)
+}
+
+/// A kernel's name, and its figures by their keys in the metadata.
+pub type KernelSample<'a> = (&'a str, &'a [(&'a str, u64)]);
+
+/// A metadata note that lists these kernels.
+pub fn note(kernels: &[KernelSample]) -> Vec<u8> {
+    #[derive(Serialize)]
+    #[serde(untagged)]
+    enum Value<'a> {
+        Text(&'a str),
+        Number(u64),
+    }
+    let entries = Vec::from_iter(kernels.iter().map(|&(name, figures)| {
+        let figures = figures.iter().map(|&(key, figure)| (key, Value::Number(figure)));
+        BTreeMap::from_iter(figures.chain([(".name", Value::Text(name))]))
+    }));
+    let body = rmp_serde::to_vec(&BTreeMap::from([("amdhsa.kernels", entries)]));
+    let mut body = body.expect("encoding into memory cannot fail");
+    let header = [7, body.len() as u32, 32].map(u32::to_le_bytes).concat();
+    body.resize(body.len().next_multiple_of(4), 0);
+    [&header[..], b"AMDGPU\0\0", &body].concat()
+}
+
+/// A linked code object: a program header, the `notes` that it points to, and `text`.
+pub fn linked_code_object(target: &str, notes: &[u8], text: &[u8]) -> Vec<u8> {
+    let segment = words(&[4, 64 + 56, 0, 0, notes.len(), notes.len(), 4]);
+    let sections = [
+        (".phdr", SHT_PROGBITS, &segment[..]),
+        (".note", SHT_NOTE, notes),
+        (".text", SHT_PROGBITS, text),
+        (".symtab", SHT_SYMTAB, &[0; 24]),
+        (".strtab", SHT_STRTAB, b"\0kernel\0"),
+    ];
+    let mut file = as_code_object(elf(&sections), 6, flags(target));
+    put(&mut file, 32, &words(&[64]));
+    put(&mut file, 54, &[56, 0, 1, 0]);
+    file
 }
 
 /// What `strip` leaves of [`code_object`].

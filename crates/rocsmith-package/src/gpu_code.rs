@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use rocsmith_diagnostic::{Context, Error, Result};
-use rocsmith_inspect::{Reservation, check_component, inspect, reservations_among};
+use rocsmith_inspect::{Options, Reservation, check_component, reservations_among};
+use rocsmith_inspect::{inspect, inspect_with};
 use rocsmith_recipe::Layout;
 use rocsmith_target::TargetList;
 
@@ -30,7 +31,7 @@ pub(crate) fn check_tree(
 
 /// Reads all of a model's files back from where they were laid out. Returns their GPUs.
 pub(crate) fn check_laid_out(built: &Built, model: &Model, root: &Path) -> Result<TargetList> {
-    let mut inventory = inspect(root)?;
+    let mut inventory = inspect_with(root, &Options::for_installed_tree())?;
     inventory.reserve(model.packages.iter().flat_map(|package| reservations(model, package)));
     inventory.check_exact(&declared(built)).into_result()?;
     Ok(inventory.targets())

@@ -3,7 +3,7 @@
 use std::io::{BufRead, Read};
 
 use super::compression::with_decompressed;
-use super::{Contents, Stop, member_path, read_bytes, skip, skip_padding, tarball};
+use super::{Contents, Stop, member_path, printable, read_bytes, skip, skip_padding, tarball};
 use crate::Package;
 
 pub(super) const MAGIC: &[u8] = b"!<arch>\ndebian-binary";
@@ -21,9 +21,11 @@ pub(super) fn read(input: &mut dyn BufRead, contents: &mut Contents) -> Result<(
         let is_data = header.starts_with(b"data.tar");
         let mut member = input.take(size);
         if is_data {
-            with_decompressed(&mut member, |tar| tarball::read_members(tar, contents))?;
+            with_decompressed(&mut member, contents.options.threads, |tar| {
+                tarball::read_members(tar, contents)
+            })?;
         } else if header.starts_with(b"control.tar") {
-            with_decompressed(&mut member, |tar| read_control(tar, &mut contents.package))?;
+            with_decompressed(&mut member, 1, |tar| read_control(tar, &mut contents.package))?;
         }
         let unread = member.limit();
         skip(input, unread)?;
@@ -41,6 +43,9 @@ fn read_control(tar: &mut dyn Read, package: &mut Package) -> Result<(), Stop> {
             let mut control = Vec::new();
             entry.take(MAX_CONTROL_SIZE).read_to_end(&mut control)?;
             let control = String::from_utf8_lossy(&control);
+            let word =
+                |field| field_words(&control, field).first().map(|it| printable(it.as_bytes()));
+            (package.name, package.version) = (word("Package"), word("Version"));
             // debhelper copies the field into a package of debug symbols, which holds no code.
             if field_words(&control, "Auto-Built-Package") != ["debug-symbols"] {
                 field_words(&control, GPU_FIELD).into_iter().for_each(|name| package.declare(name));

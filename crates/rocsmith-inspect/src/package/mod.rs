@@ -2,69 +2,115 @@
 //! A format's module only finds declarations and members, and hands them to [`Contents`].
 
 mod compression;
+mod contents;
 mod cpio;
 mod deb;
 mod rpm;
 mod rpm_header;
+mod spool;
 mod tarball;
+mod zip;
 
-use std::collections::BTreeMap;
-use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
+use std::io::{self, BufReader, ErrorKind, Read, Seek};
 
 use rocsmith_diagnostic::{Error, Result};
-use rocsmith_offload::{Damage, Format, GpuCode, read_head};
-use tempfile::SpooledTempFile;
+use rocsmith_offload::{Damage, Format};
 
-use crate::{File, Package};
+use crate::{Inventory, Options};
+use contents::Contents;
 
-/// A member up to this size is examined in memory, a larger one in a temporary file.
-const MEMORY_LIMIT: usize = 16 << 20;
 const BLOCK_SIZE: usize = 128 << 10;
+/// One tar header.
+const HEAD_LENGTH: u64 = 512;
 
-#[derive(Clone, Copy)]
-pub(crate) enum PackageFormat {
+#[derive(Debug, Clone, Copy)]
+enum PackageFormat {
     Deb,
     Rpm,
     Tar,
+    Zip,
+}
+
+/// Where a package was found.
+#[derive(Clone, Copy)]
+pub(crate) struct Place<'a> {
+    pub path: &'a str,
+    /// 0 if the caller named it, 1 in the folder or archive that the caller named, and so on.
+    pub depth: usize,
+}
+
+impl Place<'_> {
+    fn of_member(self, name: &str) -> String {
+        if self.depth == 0 { name.into() } else { format!("{}/{name}", self.path) }
+    }
+}
+
+/// The package or archive in `input` with its files, or `None` if it is to be taken as one file.
+pub(crate) fn open(
+    input: &mut (impl Read + Seek),
+    place: Place<'_>,
+    options: &Options,
+) -> Result<Option<Inventory>> {
+    let Some(format) = PackageFormat::of(input)? else { return Ok(None) };
+    let was_come_upon = format.is_archive() && place.depth > 0;
+    if was_come_upon && options.skips_archives {
+        return Ok(None);
+    }
+    let found = format.read(input, place, options, true)?;
+    // Otherwise it is probably a source or test data, where a target in a name promises nothing.
+    let matters = |file: &crate::File| !file.code.bundles.is_empty() || file.path == place.path;
+    Ok((!was_come_upon || found.files().any(matters)).then_some(found))
 }
 
 impl PackageFormat {
-    pub fn of(head: &[u8]) -> Option<PackageFormat> {
-        let magics = [(deb::MAGIC, PackageFormat::Deb), (rpm::MAGIC, PackageFormat::Rpm)];
+    fn by_magic(head: &[u8]) -> Option<PackageFormat> {
+        use PackageFormat::*;
+        let magics = [(deb::MAGIC, Deb), (rpm::MAGIC, Rpm), (zip::MAGIC, Zip)];
         magics.into_iter().find_map(|(magic, format)| head.starts_with(magic).then_some(format))
     }
 
-    /// A compressed tar archive takes more than its first bytes to recognise.
-    pub fn of_archive(input: impl Read) -> Option<PackageFormat> {
-        tarball::is_one(input).then_some(PackageFormat::Tar)
+    fn may_start_with(head: &[u8]) -> bool {
+        let may_be_tar = tarball::is_header(head) || compression::Method::of(head).is_some();
+        Self::by_magic(head).is_some() || (may_be_tar && Format::of(head).is_none())
     }
 
-    /// The package called `path`, and its files. If it is damaged, it is itself one of them.
-    pub fn read(
-        self,
-        input: impl Read,
-        path: &str,
-        member_prefix: &str,
-    ) -> Result<(Package, Vec<File>)> {
-        let mut input = BufReader::with_capacity(BLOCK_SIZE, input);
-        let package = Package { path: path.into(), ..Package::default() };
-        let mut contents = Contents { package, members: BTreeMap::new() };
-        let outcome = match self {
-            PackageFormat::Deb => deb::read(&mut input, &mut contents),
-            PackageFormat::Rpm => rpm::read(&mut input, &mut contents),
-            PackageFormat::Tar => tarball::read(&mut input, &mut contents),
-        };
-        let file = |name: String, code| File { path: name, package: Some(path.into()), code };
-        let members = contents.members.into_iter();
-        let mut files: Vec<File> =
-            members.map(|(name, code)| file(format!("{member_prefix}{name}"), code)).collect();
-        match outcome {
-            Ok(()) => {}
-            Err(Stop::Damaged(damage)) => files
-                .push(file(path.into(), GpuCode { damage: vec![damage], ..GpuCode::default() })),
-            Err(Stop::Failed(error)) => return Err(error),
+    fn of(input: &mut (impl Read + Seek)) -> io::Result<Option<PackageFormat>> {
+        let mut head = Vec::new();
+        input.take(HEAD_LENGTH).read_to_end(&mut head)?;
+        if !Self::may_start_with(&head) {
+            return Ok(None);
         }
-        Ok((contents.package, files))
+        // A compressed tar archive takes more than its first bytes to recognise.
+        let as_tar = || tarball::is_one(head.as_slice().chain(input)).then_some(PackageFormat::Tar);
+        Ok(Self::by_magic(&head).or_else(as_tar))
+    }
+
+    fn is_archive(self) -> bool {
+        matches!(self, PackageFormat::Tar | PackageFormat::Zip)
+    }
+
+    fn read(
+        self,
+        file: &mut (impl Read + Seek),
+        place: Place<'_>,
+        options: &Options,
+        may_leave_holes: bool,
+    ) -> Result<Inventory> {
+        file.rewind()?;
+        let mut contents = Contents::new(self, place, options, may_leave_holes);
+        let buffered = |file| BufReader::with_capacity(BLOCK_SIZE, file);
+        let outcome = match self {
+            PackageFormat::Deb => deb::read(&mut buffered(&mut *file), &mut contents),
+            PackageFormat::Rpm => rpm::read(&mut buffered(&mut *file), &mut contents),
+            PackageFormat::Tar => tarball::read(&mut buffered(&mut *file), &mut contents),
+            PackageFormat::Zip => zip::read(&mut *file, &mut contents),
+        };
+        match outcome {
+            Ok(()) => Ok(contents.finish(None)),
+            Err(Stop::Damaged(damage)) => Ok(contents.finish(Some(damage))),
+            Err(Stop::Failed(error)) => Err(error),
+            Err(Stop::HoleRead) => self.read(file, place, options, false),
+        }
     }
 }
 
@@ -73,6 +119,8 @@ enum Stop {
     Damaged(Damage),
     /// The machine's fault, which says nothing about the package.
     Failed(Error),
+    /// It must be read again, with every byte of its members kept.
+    HoleRead,
 }
 
 impl Stop {
@@ -100,48 +148,13 @@ impl From<io::Error> for Stop {
     }
 }
 
-struct Contents {
-    package: Package,
-    members: BTreeMap<String, GpuCode>,
-}
-
-impl Contents {
-    /// Consumes the next `size` bytes of `input` as a regular file.
-    fn add_file(&mut self, name: &[u8], input: &mut dyn Read, size: u64) -> Result<(), Stop> {
-        let mut input = input.take(size);
-        let head = read_head(&mut input)?;
-        // Section tables are at a file's end, and a stream cannot go back from there.
-        let mut spool = Format::of(&head).map(|_| SpooledTempFile::new(MEMORY_LIMIT));
-        let mut blocks = BufReader::with_capacity(BLOCK_SIZE, head.as_slice().chain(&mut input));
-        while let block @ [_, ..] = blocks.fill_buf()? {
-            if let Some(spool) = &mut spool {
-                spool.write_all(block).map_err(Stop::spooling)?;
-            }
-            let count = block.len();
-            blocks.consume(count);
-        }
-        if input.limit() > 0 {
-            return Err(Stop::cut_short());
-        }
-        let code = spool.map(rocsmith_offload::read).transpose().map_err(Stop::spooling)?;
-        self.members.insert(member_path(name), code.unwrap_or_default());
-        Ok(())
-    }
-
-    /// Adds another name for a file that was added before.
-    fn add_hard_link(&mut self, name: &[u8], original: &[u8]) -> Result<(), Stop> {
-        let (name, original) = (member_path(name), member_path(original));
-        let code = self.members.get(&original).cloned().ok_or_else(|| {
-            Stop::damaged(format_args!("{name} is a hard link to {original}, which is missing"))
-        })?;
-        self.members.insert(name, code);
-        Ok(())
-    }
+fn printable(text: &[u8]) -> String {
+    String::from_utf8_lossy(text).replace(char::is_control, "\u{fffd}")
 }
 
 /// `./usr/lib/a.so` and `/usr/lib/a.so` both become `usr/lib/a.so`.
 fn member_path(name: &[u8]) -> String {
-    let name = String::from_utf8_lossy(name).replace(char::is_control, "\u{fffd}");
+    let name = printable(name);
     name.split('/').filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/")
 }
 
@@ -153,7 +166,9 @@ fn read_bytes(input: &mut dyn Read, size: u64) -> Result<Vec<u8>, Stop> {
 }
 
 fn skip(input: &mut dyn Read, size: u64) -> Result<(), Stop> {
-    let count = io::copy(&mut input.take(size), &mut io::sink())?;
+    let mut blocks =
+        BufReader::with_capacity(size.min(BLOCK_SIZE as u64) as usize, input.take(size));
+    let count = io::copy(&mut blocks, &mut io::sink())?;
     if count == size { Ok(()) } else { Err(Stop::cut_short()) }
 }
 

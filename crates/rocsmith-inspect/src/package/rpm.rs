@@ -6,12 +6,15 @@ use std::io::BufRead;
 use super::compression::with_decompressed;
 use super::cpio::{self, Member};
 use super::rpm_header::Header;
-use super::{Contents, Stop, skip, skip_padding};
+use super::{Contents, Stop, printable, skip, skip_padding};
 
 pub(super) const MAGIC: &[u8] = b"\xed\xab\xee\xdb";
 
 const LEAD_SIZE: u64 = 96;
 
+const NAME: u64 = 1000;
+const VERSION: u64 = 1001;
+const RELEASE: u64 = 1002;
 const FILE_SIZES: u64 = 1028;
 const FILE_MODES: u64 = 1030;
 const FILE_FLAGS: u64 = 1037;
@@ -31,6 +34,10 @@ pub(super) fn read(input: &mut dyn BufRead, contents: &mut Contents) -> Result<(
     skip_padding(input, signature.store_size(), 8)?;
     let header = Header::read(input)?;
 
+    let text = |tag| header.strings(tag).first().map(|bytes| printable(bytes));
+    contents.package.name = text(NAME);
+    contents.package.version =
+        text(VERSION).zip(text(RELEASE)).map(|(version, release)| format!("{version}-{release}"));
     for provided in header.strings(PROVIDE_NAMES) {
         let provided = String::from_utf8_lossy(provided);
         match provided.strip_suffix(')').and_then(|text| text.split_once('(')) {
@@ -40,7 +47,9 @@ pub(super) fn read(input: &mut dyn BufRead, contents: &mut Contents) -> Result<(
         }
     }
     let listed = list_files(&header).ok_or_else(|| Stop::damaged("its file list is incomplete"))?;
-    with_decompressed(input, |payload| cpio::read(payload, &listed, contents))
+    with_decompressed(input, contents.options.threads, |payload| {
+        cpio::read(payload, &listed, contents)
+    })
 }
 
 /// The header's files, to which the payload of format 6 refers by position.

@@ -3,19 +3,23 @@
 use std::io::{BufRead, BufReader, Read};
 
 use super::compression::{decompressed, with_decompressed};
-use super::{Contents, Stop, read_bytes};
+use super::{Contents, HEAD_LENGTH, Stop, read_bytes};
+
+pub(super) fn is_header(head: &[u8]) -> bool {
+    const MAGIC_OFFSET: usize = 257;
+    head.get(MAGIC_OFFSET..)
+        .is_some_and(|magic| magic.starts_with(b"ustar\0") || magic.starts_with(b"ustar  \0"))
+}
 
 /// Whether `input` starts with a tar header, compressed or not.
 pub(super) fn is_one(input: impl Read) -> bool {
-    const MAGIC: &[u8] = b"ustar";
-    const MAGIC_END: u64 = 262;
-    decompressed(&mut BufReader::new(input))
-        .and_then(|mut plain| read_bytes(&mut plain, MAGIC_END))
-        .is_ok_and(|header| header.ends_with(MAGIC))
+    decompressed(&mut BufReader::new(input), 1).is_ok_and(|mut plain| {
+        read_bytes(&mut plain, HEAD_LENGTH).is_ok_and(|head| is_header(&head))
+    })
 }
 
 pub(super) fn read(input: &mut dyn BufRead, contents: &mut Contents) -> Result<(), Stop> {
-    with_decompressed(input, |tar| read_members(tar, contents))
+    with_decompressed(input, contents.options.threads, |tar| read_members(tar, contents))
 }
 
 pub(super) fn read_members(tar: &mut dyn Read, contents: &mut Contents) -> Result<(), Stop> {
@@ -23,7 +27,9 @@ pub(super) fn read_members(tar: &mut dyn Read, contents: &mut Contents) -> Resul
         let mut entry = entry?;
         let (name, size) = (entry.path_bytes().into_owned(), entry.size());
         match entry.header().entry_type() {
-            tar::EntryType::Regular => contents.add_file(&name, &mut entry, size)?,
+            tar::EntryType::Regular | tar::EntryType::Continuous | tar::EntryType::GNUSparse => {
+                contents.add_file(&name, &mut entry, size)?
+            }
             tar::EntryType::Link => {
                 contents.add_hard_link(&name, &entry.link_name_bytes().unwrap_or_default())?;
             }

@@ -1,4 +1,4 @@
-//! Builds debs and rpms without the distros' tools.
+//! Builds debs, rpms and archives without the distros' tools.
 
 use std::io::Write;
 
@@ -7,9 +7,9 @@ use rocsmith_offload::samples::archive;
 /// A file's bytes and all its names: more than one makes hard links.
 pub type Linked<'a> = (&'a [&'a str], &'a [u8]);
 
-pub const COMPRESSIONS: [&str; 4] = ["", ".gz", ".xz", ".zst"];
+pub const COMPRESSIONS: [&str; 5] = ["", ".gz", ".xz", ".zst", ".bz2"];
 
-fn compress(bytes: &[u8], suffix: &str) -> Vec<u8> {
+pub fn compress(bytes: &[u8], suffix: &str) -> Vec<u8> {
     match suffix {
         ".gz" => {
             let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
@@ -18,13 +18,18 @@ fn compress(bytes: &[u8], suffix: &str) -> Vec<u8> {
         }
         ".xz" => liblzma::encode_all(bytes, 0).unwrap(),
         ".zst" => zstd::encode_all(bytes, 1).unwrap(),
+        ".bz2" => {
+            let mut encoder = bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast());
+            encoder.write_all(bytes).unwrap();
+            encoder.finish().unwrap()
+        }
         _ => bytes.into(),
     }
 }
 
 /// `fields` are lines of the control file.
 pub fn deb(fields: &str, files: &[Linked], compression: &str) -> Vec<u8> {
-    let control = format!("Package: demo\n{fields}\nDescription: demo\n for gfx803\n");
+    let control = format!("{fields}\nPackage: demo\nDescription: demo\n for gfx803\n");
     let control = compress(&tar(&[(&["./control"], control.as_bytes())]), compression);
     archive(&[
         ("debian-binary", b"2.0\n"),
@@ -35,6 +40,21 @@ pub fn deb(fields: &str, files: &[Linked], compression: &str) -> Vec<u8> {
 
 pub fn tarball(files: &[Linked], compression: &str) -> Vec<u8> {
     compress(&tar(files), compression)
+}
+
+pub fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = rawzip::ZipArchiveWriter::new(Vec::new());
+    for (name, bytes) in files {
+        let file = archive.new_file(*name).compression_method(rawzip::CompressionMethod::DEFLATE);
+        let (mut entry, config) = file.start().unwrap();
+        let encoder = flate2::write::DeflateEncoder::new(&mut entry, Default::default());
+        let mut writer = config.wrap(encoder);
+        writer.write_all(bytes).unwrap();
+        let (encoder, descriptor) = writer.finish().unwrap();
+        encoder.finish().unwrap();
+        entry.finish(descriptor).unwrap();
+    }
+    archive.finish().unwrap()
 }
 
 fn tar(files: &[Linked]) -> Vec<u8> {

@@ -1,5 +1,7 @@
 //! Inspecting and judging folders and packages that the tests build themselves.
 
+mod archives;
+mod diff;
 mod fixtures;
 mod listing;
 mod packages;

@@ -6,7 +6,7 @@ use rocsmith_diagnostic::Kind;
 use rocsmith_inspect::inspect;
 use rocsmith_offload::samples::{code_object, library};
 
-use crate::fixtures::{COMPRESSIONS, Linked, deb, rpm, tarball};
+use crate::fixtures::{COMPRESSIONS, Linked, deb, rpm, zip};
 use crate::{assert_faults, folder, gpus, inspect_file, inspect_folder, paths};
 
 /// The same software as a deb and as an rpm of each format.
@@ -34,17 +34,6 @@ fn every_format_and_compression_gives_the_same_inventory() {
         assert_eq!(paths(&inventory), ["usr/lib/a.so", "usr/lib/b.so"]);
         assert_eq!(inventory.declared(), Some(gpus("gfx1100 gfx90a:xnack-")));
         assert_faults(inventory.check_exact(&gpus("gfx1100 gfx90a:xnack-")), &[]);
-    }
-}
-
-#[test]
-fn a_tar_archive_is_opened_only_when_it_is_named() {
-    for compression in COMPRESSIONS {
-        let archive = tarball(&[(&["usr/lib/a.so"], &library(&["gfx90a"]))], compression);
-        let inventory = inspect_file("a", &archive);
-        assert_eq!(paths(&inventory), ["usr/lib/a.so"]);
-        assert_faults(inventory.verify(&gpus("gfx90a")), &[]);
-        assert_eq!(inspect_folder(&[("a", archive)]).files().count(), 0);
     }
 }
 
@@ -114,12 +103,29 @@ fn packages_split_by_target_serve_the_list_together() {
     assert_faults(inventory.verify(&gpus("gfx942")), &[missing]);
 }
 
+#[test]
+fn a_package_of_one_gpus_data_is_known_by_its_own_name() {
+    let package = |gpu: &str, tuned: bool| {
+        let code = code_object(gpu);
+        let names =
+            ["fallback_", ""].map(|kind| format!("t/TensileLibrary_Type_SS_{kind}{gpu}.co"));
+        let names = names.each_ref().map(String::as_str);
+        let fields = format!("Package: a-{gpu}\nX-ROCm-GPU-Architecture: {gpu}");
+        deb(&fields, &[(&names[..1 + usize::from(tuned)], &code)], "")
+    };
+    let files = [("one", package("gfx90a", true)), ("two", package("gfx1100", false))];
+    assert_faults(inspect_folder(&files).verify(&gpus("gfx90a gfx1100")), &[]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 1000, failure_persistence: None, ..<_>::default() })]
 
     #[test]
     fn a_mutated_package_never_panics(
-        mut package in prop::sample::select([every_format(""), every_format(".xz")].concat()),
+        mut package in prop::sample::select(
+            [&every_format("")[..], &every_format(".xz"), &[zip(&[("a.so", &library(&["gfx90a"]))])]]
+                .concat()
+        ),
         edits in prop::collection::vec((any::<Index>(), 1..9usize, mutant_byte()), 1..6),
     ) {
         for (place, length, byte) in edits {

@@ -6,7 +6,7 @@ use rocsmith_offload::HEAD_LENGTH;
 use rocsmith_offload::samples::*;
 
 use crate::fixtures::*;
-use crate::{assert_damage, gpus_by_bundle, read};
+use crate::{assert_damage, gpus_by_bundle, read, read_all};
 
 #[test]
 fn no_cut_goes_unnoticed() {
@@ -72,6 +72,7 @@ fn one_of_each() -> Vec<Vec<u8>> {
     files.extend([
         fat_library(&files),
         code_object("gfx11-generic"),
+        linked_code_object("gfx90a", &note(&[("k", &[(".vgpr_count", 9)])]), &[]),
         dll(&bundle("gfx1100")),
         coff_object(&rdc_section("gfx1100"), BITCODE),
         archive(&[("a.o", &library(&["gfx90a"])), ("b.o", &binary)]),
@@ -94,7 +95,9 @@ proptest! {
             file.iter_mut().skip(start).take(length).for_each(|old| *old = byte);
         }
         // Compressing afterwards carries the mutations past the decoder.
-        read(&if compress { compressed(&file, 2, Method::Zstd) } else { file });
+        let file = if compress { compressed(&file, 2, Method::Zstd) } else { file };
+        read(&file);
+        read_all(&file);
     }
 }
 

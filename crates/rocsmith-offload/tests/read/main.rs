@@ -3,14 +3,20 @@
 mod containers;
 mod damage;
 mod fixtures;
+mod kernels;
 mod payloads;
 
 use std::io::Cursor;
 
-use rocsmith_offload::GpuCode;
+use rocsmith_offload::{Detail, GpuCode};
 
 fn read(bytes: &[u8]) -> GpuCode {
     rocsmith_offload::read(Cursor::new(bytes)).expect("memory can always be read")
+}
+
+fn read_all(bytes: &[u8]) -> GpuCode {
+    let detail = Detail { kernels: true, exports: true, integrity: true };
+    rocsmith_offload::read_with(Cursor::new(bytes), detail).expect("memory can always be read")
 }
 
 /// The GPUs of each bundle of a file that must be undamaged.
