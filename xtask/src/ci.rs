@@ -44,6 +44,8 @@ enum Part {
     Reports,
     /// Long: trixie's ROCm, a ROCm tarball, and an imported environment
     Environments,
+    /// Long: `inspect` beside LLVM's readers, on Debian's rocRAND, rocFFT, rocBLAS and hipFFT
+    Inspect,
     /// Long: packages that hold a file over 4 GiB
     Large,
     /// Long: a machine with an empty cache takes a CMake project from a remote cache
@@ -65,6 +67,7 @@ impl Part {
                 | Part::Distros
                 | Part::Reports
                 | Part::Environments
+                | Part::Inspect
                 | Part::Large
                 | Part::Remote
                 | Part::Unprivileged
@@ -86,6 +89,7 @@ impl Part {
             | Part::Math
             | Part::Distros
             | Part::Environments
+            | Part::Inspect
             | Part::Large
             | Part::Remote => {
                 let signing = [host::GPG, host::RPMSIGN, Need::new("gpgv", "gpgv")];
@@ -123,6 +127,7 @@ impl Part {
             | Part::Distros
             | Part::Reports
             | Part::Environments
+            | Part::Inspect
             | Part::Large
             | Part::Remote
             | Part::Unprivileged => e2e.arg(format!("long::{}::", self.name())),

@@ -2,6 +2,7 @@
 
 mod distros;
 mod environments;
+mod inspect;
 mod large;
 mod math;
 mod remote;

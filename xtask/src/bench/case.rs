@@ -4,7 +4,7 @@ use clap::ValueEnum;
 use serde::Serialize;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub enum Case {
     /// Four GPUs, from an empty cache
     Cold,
@@ -20,6 +20,12 @@ pub enum Case {
     Unchanged,
     /// The peak memory of rocsmith itself and its largest launcher
     Memory,
+    /// `inspect` on Debian's librocblas4, beside decompressing it
+    InspectPackage,
+    /// `inspect` on that package's library, beside llvm-objdump
+    InspectLibrary,
+    /// The peak memory of `inspect` on that package
+    InspectMemory,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -27,6 +33,8 @@ pub enum Case {
 pub enum Unit {
     /// Times as fast as the best peer. The only unit in which more is better.
     Ratio,
+    /// Times as long as the best peer.
+    Cost,
     Passes,
     Seconds,
     Megabytes,
@@ -57,6 +65,9 @@ impl Case {
             Case::Subset => "a subset of the GPUs already built",
             Case::Unchanged => "nothing changed, whole stack",
             Case::Memory => "rocsmith's own peak memory",
+            Case::InspectPackage => "the package: times as long as decompressing it",
+            Case::InspectLibrary => "its library: times as fast as llvm-objdump",
+            Case::InspectMemory => "peak memory on the package",
         }
     }
 
@@ -69,6 +80,9 @@ impl Case {
             Case::Subset => (Unit::Passes, 0.0, None),
             Case::Unchanged => (Unit::Seconds, 0.3, Some(0.05)),
             Case::Memory => (Unit::Megabytes, 200.0, Some(50.0)),
+            Case::InspectPackage => (Unit::Cost, 1.3, None),
+            Case::InspectLibrary => (Unit::Ratio, 10.0, None),
+            Case::InspectMemory => (Unit::Megabytes, 300.0, None),
         };
         Target { unit, floor, goal }
     }

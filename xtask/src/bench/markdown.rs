@@ -3,15 +3,21 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
-use super::case::{Met, Unit};
-use super::report::{Figure, MEGABYTE, Report, Row, Table, Timing};
+use super::case::{Met, Target, Unit};
+use super::inspect::{Inspection, Usage};
+use super::report::{Figure, MEGABYTE, Report, Table, Timing};
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         for table in &self.workloads {
             writeln!(f, "{table}")?;
         }
-        writeln!(f, "Times are for compiling and linking, with configuring in brackets.")?;
+        if !self.workloads.is_empty() {
+            writeln!(f, "Times are for compiling and linking, with configuring in brackets.")?;
+        }
+        if let Some(inspection) = &self.inspect {
+            writeln!(f, "{}{inspection}", if self.workloads.is_empty() { "" } else { "\n" })?;
+        }
         writeln!(f, "Measured with `-j {}` on {}.", self.jobs, self.machine)?;
         if self.sittings > 1 {
             writeln!(f, "The figures come from {} sittings, joined by `--resume`.", self.sittings)?;
@@ -39,11 +45,33 @@ impl Display for Table {
         for row in &self.cases {
             let mut cells = vec![Some(row.case.title().into()), row.rocsmith.as_ref().map(figure)];
             cells.extend(tools.iter().map(|tool| row.peers.get(tool).map(timing)));
-            cells.extend(verdict(row));
+            cells.extend(verdict(row.result, row.target, row.met));
             let cells: Vec<_> = cells.into_iter().map(Option::unwrap_or_default).collect();
             writeln!(f, "| {} |", cells.join(" | "))?;
         }
         Ok(())
+    }
+}
+
+impl Display for Inspection {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, "### {}\n", self.title)?;
+        writeln!(f, "| Case | rocsmith | Peers | Result | In CPU time | Floor | Met |")?;
+        writeln!(f, "|{}", "---|".repeat(7))?;
+        for row in &self.cases {
+            let shown = |usage: &Usage| match row.target.unit {
+                Unit::Megabytes => format!("{:.0} MB", usage.peak_bytes / MEGABYTE),
+                _ => format!("{:.3} s ({:.3} s)", usage.wall_seconds, usage.cpu_seconds),
+            };
+            let peers = row.peers.iter().map(|(name, usage)| format!("{name} {}", shown(usage)));
+            let [result, floor, _, met] =
+                verdict(Some(row.result), row.target, Some(row.met)).map(Option::unwrap_or_default);
+            let cpu = row.cpu_result.map(|ratio| format!("{ratio:.2}×")).unwrap_or_default();
+            let (own, peers) = (shown(&row.rocsmith), Vec::from_iter(peers).join(", "));
+            let cells = [row.case.title(), &own, &peers, &result, &cpu, &floor, &met];
+            writeln!(f, "| {} |", cells.join(" | "))?;
+        }
+        writeln!(f, "\nTimes are medians of wall time, with CPU time in brackets.")
     }
 }
 
@@ -71,23 +99,23 @@ fn figure(figure: &Figure) -> String {
 }
 
 /// The result, the floor, the goal, and which of them was met.
-fn verdict(row: &Row) -> [Option<String>; 4] {
-    let (decimals, unit) = match row.target.unit {
-        Unit::Ratio => (2, "×"),
+fn verdict(result: Option<f64>, target: Target, met: Option<Met>) -> [Option<String>; 4] {
+    let (decimals, unit) = match target.unit {
+        Unit::Ratio | Unit::Cost => (2, "×"),
         Unit::Passes => (0, " passes"),
         Unit::Seconds => (3, " s"),
         Unit::Megabytes => (1, " MB"),
     };
-    let met = match row.met {
+    let met = match met {
         Some(Met::Goal) => "goal",
         Some(Met::Floor) => "floor",
         Some(Met::Neither) => "**missed**",
         None => "not measured",
     };
     [
-        row.result.map(|result| format!("{result:.decimals$}{unit}")),
-        Some(format!("{}{unit}", row.target.floor)),
-        row.target.goal.map(|goal| format!("{goal}{unit}")),
+        result.map(|result| format!("{result:.decimals$}{unit}")),
+        Some(format!("{}{unit}", target.floor)),
+        target.goal.map(|goal| format!("{goal}{unit}")),
         Some(met.into()),
     ]
 }
@@ -105,6 +133,7 @@ mod tests {
             jobs: 2,
             sittings: 3,
             workloads: vec![example().table("Sample", &[Case::Cold, Case::Fifth, Case::Memory])],
+            inspect: None,
             left_out: vec!["peers sccache".into()],
         };
         let expected = "\

@@ -1,7 +1,8 @@
-//! `cargo xtask bench`: rocsmith beside Ninja, ccache and sccache, as docs/benchmarks.md describes.
+//! `cargo xtask bench`: rocsmith beside its peers, as docs/benchmarks.md describes.
 //! This module reads the options and runs the contenders in turn.
 
 mod case;
+mod inspect;
 mod ledger;
 mod markdown;
 mod memory;
@@ -75,26 +76,38 @@ pub fn run(invocation: &Invocation<'_>, args: &Args) -> Result<ExitCode> {
 
     let rig = Rig::new(invocation, args.rocsmith.as_deref())?;
     let _alone = lock(&rig.dir)?;
-    let copy = WorkingCopy::create(repository(), rig.dir.join("bench-stack"), args.every.get())?;
-    // This completes the lock, so it comes before any label is made.
-    rig.step("environment", |step| step.run(&rig.in_root(&copy.dir, &copy.dir).arg("true")))?;
     let sitting = UNIX_EPOCH.elapsed().context("reading the clock")?.as_millis() as u64;
-    let ledger = Ledger::new(rig.dir.join("measurements"), sitting, args.resume);
-    let mut bench = Bench { rig: &rig, copy: &copy, ledger, only: args.only };
+    let mut ledger = Ledger::new(rig.dir.join("measurements"), sitting, args.resume);
 
-    let sample = copy.rocsparse()?;
-    let measured = bench.measure(&sample, &cases, &tools)?;
-    let mut workloads = vec![measured.table(&sample.title, &cases)];
-    if args.long {
-        let (rocrand, best) = (copy.rocrand()?, measured.best_peer(&long_cases));
-        let measured = bench.measure(&rocrand, &long_cases, best.as_slice())?;
-        workloads.push(measured.table(&rocrand.title, &long_cases));
+    let (inspect_cases, cases): (Vec<_>, Vec<_>) =
+        cases.into_iter().partition(|case| inspect::CASES.contains(case));
+    // Its contenders take turns within one measurement, so one side cannot be left for later.
+    let inspect = (!inspect_cases.is_empty() && args.only != Some(Side::Peers))
+        .then(|| inspect::measure(&rig, &mut ledger, &inspect_cases))
+        .transpose()?;
+    let mut workloads = Vec::new();
+    if !cases.is_empty() {
+        let stack = rig.dir.join("bench-stack");
+        let copy = WorkingCopy::create(repository(), stack, args.every.get())?;
+        // This completes the lock, so it comes before any label is made.
+        rig.step("environment", |step| step.run(&rig.in_root(&copy.dir, &copy.dir).arg("true")))?;
+        let mut bench = Bench { rig: &rig, copy: &copy, ledger: &mut ledger, only: args.only };
+
+        let sample = copy.rocsparse()?;
+        let measured = bench.measure(&sample, &cases, &tools)?;
+        workloads.push(measured.table(&sample.title, &cases));
+        if args.long {
+            let (rocrand, best) = (copy.rocrand()?, measured.best_peer(&long_cases));
+            let measured = bench.measure(&rocrand, &long_cases, best.as_slice())?;
+            workloads.push(measured.table(&rocrand.title, &long_cases));
+        }
     }
     let report = Report {
         machine: rig.machine.clone(),
         jobs: rig.jobs,
-        sittings: bench.ledger.sittings(),
+        sittings: ledger.sittings(),
         workloads,
+        inspect,
         left_out: left_out(args),
     };
     invocation.console.answer(&report, &report).map(|()| ExitCode::SUCCESS)
@@ -103,7 +116,7 @@ pub fn run(invocation: &Invocation<'_>, args: &Args) -> Result<ExitCode> {
 struct Bench<'a> {
     rig: &'a Rig<'a>,
     copy: &'a WorkingCopy,
-    ledger: Ledger,
+    ledger: &'a mut Ledger,
     only: Option<Side>,
 }
 
@@ -115,7 +128,7 @@ impl Bench<'_> {
         cases: &[Case],
         tools: &[Tool],
     ) -> Result<Measurements> {
-        let (rig, ledger) = (self.rig, &mut self.ledger);
+        let (rig, ledger) = (self.rig, &mut *self.ledger);
         let mut measured = Measurements::default();
         if self.only != Some(Side::Peers) {
             let mut plain = Product::new(rig, workload, "rocsmith")?;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::case::{Case, Met, Target, Unit};
+use super::inspect::Inspection;
 use super::memory::Peaks;
 use super::peer::Tool;
 use super::protocol::Builds;
@@ -19,6 +20,7 @@ pub struct Report {
     /// How many runs of the benchmark the figures come from.
     pub sittings: usize,
     pub workloads: Vec<Table>,
+    pub inspect: Option<Inspection>,
     pub left_out: Vec<String>,
 }
 
@@ -131,7 +133,7 @@ impl Measurements {
     }
 }
 
-fn median(values: &[f64]) -> Option<f64> {
+pub fn median(values: &[f64]) -> Option<f64> {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
     let lower = sorted.get(sorted.len().checked_sub(1)? / 2)?;

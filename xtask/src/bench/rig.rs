@@ -16,7 +16,7 @@ pub struct Rig<'a> {
     pub cache: PathBuf,
     pub jobs: usize,
     pub machine: String,
-    executable: PathBuf,
+    pub executable: PathBuf,
     reporter: &'a dyn Reporter,
 }
 

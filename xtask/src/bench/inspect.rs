@@ -1,0 +1,143 @@
+//! `inspect` on Debian's librocblas4, beside decompressing it and beside `llvm-objdump`.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rocsmith_diagnostic::{Error, Result};
+use rocsmith_recipe::Lock;
+use rocsmith_store::{Area, Inputs, Store, hash_file, tree};
+use serde::Serialize;
+
+use super::case::{Case, Met, Target};
+use super::ledger::Ledger;
+use super::report::{MEGABYTE, median};
+use super::repository;
+use super::rig::Rig;
+
+pub const CASES: [Case; 3] = [Case::InspectPackage, Case::InspectLibrary, Case::InspectMemory];
+
+const PACKAGE: &str = "librocblas4";
+const OWN: &str = "rocsmith";
+const ROUNDS: usize = 5;
+
+#[derive(Serialize)]
+pub struct Inspection {
+    pub title: String,
+    pub cases: Vec<Row>,
+}
+
+#[derive(Serialize)]
+pub struct Row {
+    pub case: Case,
+    pub rocsmith: Usage,
+    pub peers: BTreeMap<String, Usage>,
+    /// In the target's unit, against the fastest peer.
+    pub result: f64,
+    /// The same in processor time, which other work on the machine disturbs less.
+    pub cpu_result: Option<f64>,
+    #[serde(flatten)]
+    pub target: Target,
+    pub met: Met,
+}
+
+/// The median times of a contender's runs, and their highest peak.
+#[derive(Clone, Copy, Serialize)]
+pub struct Usage {
+    pub wall_seconds: f64,
+    pub cpu_seconds: f64,
+    pub peak_bytes: f64,
+}
+
+pub fn measure(rig: &Rig<'_>, ledger: &mut Ledger, cases: &[Case]) -> Result<Inspection> {
+    let stack = rig.dir.join("inspect-stack");
+    let lock = stack.join("stack.lock");
+    tree::remove(&stack)?;
+    tree::copy(&repository().join("bench/inspect"), &stack)?;
+    fs_err::copy(repository().join("packaging/stack.lock"), &lock)?;
+    rig.step("inspect: download", |step| step.run(&rig.rocsmith(&stack).arg("fetch")))?;
+    let pin = Lock::read(&lock)?.and_then(|mut lock| lock.packages.remove(PACKAGE));
+    let pin = pin.ok_or_else(|| Error::failed(format!("{} lacks {PACKAGE}", lock.display())))?;
+
+    let script = stack.join("measure.sh");
+    let mut label = rig.label_with_executable(&Inputs::default())?;
+    label.add("workload", &pin.sha256).add("script", hash_file(&script)?);
+    let runs: String = ledger.find_or_measure(&label, || {
+        let package = Store::open(&rig.cache)?.path(Area::Downloads, &pin.sha256);
+        let work = stack.join("work");
+        let runs = run_script(rig, &script, &package, &work);
+        tree::remove(&work).and(runs)
+    })?;
+    Ok(Inspection {
+        title: format!("`inspect` on Debian's {PACKAGE} {}", pin.version),
+        cases: cases.iter().map(|&case| row(case, &runs)).collect::<Result<_>>()?,
+    })
+}
+
+/// Both sides run in the root, so that entering it is timed for neither.
+fn run_script(rig: &Rig<'_>, script: &Path, package: &Path, work: &Path) -> Result<String> {
+    fs_err::create_dir(work)?;
+    fs_err::copy(package, work.join("package.deb"))?;
+    fs_err::copy(&rig.executable, work.join(OWN))?;
+    let shell = rig.rocsmith(script.parent().unwrap_or(work)).args(["shell", "--with", "timer"]);
+    let command = shell.arg("--").arg(script).args([rig.jobs, ROUNDS].map(|it| it.to_string()));
+    rig.step("inspect: measure", |step| step.read(&command.dir(work)))
+}
+
+fn row(case: Case, runs: &str) -> Result<Row> {
+    let mut peers = usages(runs, if case == Case::InspectLibrary { "library" } else { "package" });
+    let own = peers.remove(OWN).filter(|_| !peers.is_empty());
+    let rocsmith = own.ok_or_else(|| Error::failed("a contender has no times").detail(runs))?;
+    let ratio = |seconds: fn(&Usage) -> f64| {
+        let best = peers.values().map(seconds).fold(f64::INFINITY, f64::min);
+        let own = seconds(&rocsmith);
+        if case == Case::InspectLibrary { best / own } else { own / best }
+    };
+    let (result, cpu_result) = match case {
+        Case::InspectMemory => (rocsmith.peak_bytes / MEGABYTE, None),
+        _ => (ratio(|it| it.wall_seconds), Some(ratio(|it| it.cpu_seconds))),
+    };
+    let target = case.target();
+    Ok(Row { case, rocsmith, peers, result, cpu_result, target, met: target.judge(result) })
+}
+
+/// By contender, from the lines that the script printed for `input`.
+fn usages(runs: &str, input: &str) -> BTreeMap<String, Usage> {
+    let mut columns = BTreeMap::<&str, [Vec<f64>; 3]>::new();
+    for line in runs.lines().filter_map(|line| line.strip_prefix(input)) {
+        let mut words = line.split_whitespace();
+        let columns = columns.entry(words.next().unwrap_or_default()).or_default();
+        columns.iter_mut().zip(words).for_each(|(column, word)| column.extend(word.parse::<f64>()));
+    }
+    let usage = |(name, [wall, cpu, peak]): (&str, [Vec<f64>; 3])| {
+        let peak_bytes = peak.into_iter().reduce(f64::max)? * 1024.0;
+        let usage = Usage { wall_seconds: median(&wall)?, cpu_seconds: median(&cpu)?, peak_bytes };
+        Some((name.into(), usage))
+    };
+    columns.into_iter().filter_map(usage).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const RUNS: &str = "\
+package rocsmith 14 20 100000
+package xz 10 20 9
+package dpkg-deb 12 16 9
+library rocsmith 0.01 0.01 5000
+library llvm-objdump 2 1 900000
+package rocsmith 99 20 300000
+package rocsmith 13 20 100000";
+
+    #[test]
+    fn medians_are_held_against_the_fastest_peer() {
+        let results = CASES.map(|case| row(case, RUNS).unwrap());
+        let expected = [
+            (1.4, Some(1.25), Met::Neither),
+            (200.0, Some(100.0), Met::Floor),
+            (307.2, None, Met::Neither),
+        ];
+        assert_eq!(results.map(|row| (row.result, row.cpu_result, row.met)), expected);
+        assert!(row(Case::InspectPackage, "package rocsmith 1 1 1").is_err());
+    }
+}
