@@ -33,4 +33,5 @@ mod source_packages;
 mod sources;
 mod structure;
 mod target_lists;
+mod testing;
 mod versions;

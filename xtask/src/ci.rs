@@ -20,7 +20,8 @@ pub struct Args {
     full: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+/// Those after `E2e` are the long ones.
+#[derive(Clone, Copy, PartialEq, PartialOrd, ValueEnum)]
 enum Part {
     /// rustfmt
     Fmt,
@@ -50,6 +51,8 @@ enum Part {
     Large,
     /// Long: a machine with an empty cache takes a CMake project from a remote cache
     Remote,
+    /// Long: sweeps on a Slurm of one node, which takes root
+    Slurm,
     /// Long: a build from an empty cache by a user who is not root
     Unprivileged,
 }
@@ -60,18 +63,7 @@ impl Part {
     }
 
     fn is_long(self) -> bool {
-        matches!(
-            self,
-            Part::Upstream
-                | Part::Math
-                | Part::Distros
-                | Part::Reports
-                | Part::Environments
-                | Part::Inspect
-                | Part::Large
-                | Part::Remote
-                | Part::Unprivileged
-        )
+        self > Part::E2e
     }
 
     fn needs(self) -> Vec<Need> {
@@ -84,20 +76,23 @@ impl Part {
             Part::Reports => {
                 ["chromium", "junitparser", "cmark-gfm"].map(|it| Need::new(it, it)).into()
             }
-            Part::E2e
-            | Part::Upstream
-            | Part::Math
-            | Part::Distros
-            | Part::Environments
-            | Part::Inspect
-            | Part::Large
-            | Part::Remote => {
-                let signing = [host::GPG, host::RPMSIGN, Need::new("gpgv", "gpgv")];
-                let network = vec![host::CURL, host::GIT, Need::new("openssl", "openssl")];
-                [host::locked_needs(), network, signing.into()].concat()
+            Part::Slurm => {
+                let slurm = [
+                    Need::new("/usr/sbin/slurmctld", "slurmctld"),
+                    Need::new("/usr/sbin/slurmd", "slurmd"),
+                    Need::new("sbatch", "slurm-client"),
+                    Need::new("ip", "iproute2"),
+                    Need::new("pkill", "procps"),
+                ];
+                [Part::E2e.needs(), slurm.into()].concat()
             }
             Part::Unprivileged => {
                 [host::locked_needs(), vec![Need::new("newuidmap", "uidmap")]].concat()
+            }
+            _ => {
+                let signing = [host::GPG, host::RPMSIGN, Need::new("gpgv", "gpgv")];
+                let network = vec![host::CURL, host::GIT, Need::new("openssl", "openssl")];
+                [host::locked_needs(), network, signing.into()].concat()
             }
         }
     }
@@ -122,15 +117,7 @@ impl Part {
             Part::Pyflakes => Process::new("pyflakes3").arg("tests"),
             Part::Unit => test,
             Part::E2e => e2e.args(["--skip", "long::"]),
-            Part::Upstream
-            | Part::Math
-            | Part::Distros
-            | Part::Reports
-            | Part::Environments
-            | Part::Inspect
-            | Part::Large
-            | Part::Remote
-            | Part::Unprivileged => e2e.arg(format!("long::{}::", self.name())),
+            _ => e2e.arg(format!("long::{}::", self.name())),
         }
         .dir(repository()))
     }

@@ -2,22 +2,25 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 
 use rocsmith_cc::{Budget, Counts};
 use rocsmith_diagnostic::{Context, Reporter, Result};
 use rocsmith_environment::Environment;
 use rocsmith_recipe::{BuildSystem, Layout};
-use rocsmith_store::{Area, Inputs, Key, Store, tree, write_atomically};
+use rocsmith_store::{Area, Guard, Inputs, Key, Store, tree, write_atomically};
 use rocsmith_toolchain::Step;
 
+use crate::dependencies::Staged;
 use crate::jobs::Jobs;
 use crate::launcher::short_lived_folder;
 use crate::plan::last_inputs_path;
+use crate::schedule::{Node, Outcome, Schedule};
 use crate::site::Site;
 use crate::system::{cargo, cmake, python, vendor};
 use crate::{Output, Plan, Planned, State, dependencies, install, source};
 
+#[derive(Clone, Copy)]
 pub struct Builder<'a> {
     pub environment: &'a Environment<'a>,
     pub store: &'a Store,
@@ -53,6 +56,13 @@ pub(crate) struct Shared {
     pub(crate) jobs: Jobs,
     pub(crate) budget: Arc<Budget>,
     pub(crate) timestamp: u64,
+    _folder: tempfile::TempDir,
+}
+
+impl Shared {
+    pub(crate) fn schedule(&self, nodes: Vec<Node>, keeps_going: bool) -> Schedule<'_> {
+        Schedule { nodes, at_once: self.jobs.total, budget: &self.budget, keeps_going }
+    }
 }
 
 impl Builder<'_> {
@@ -66,70 +76,60 @@ impl Builder<'_> {
         for planned in plan.steps.iter().filter(|planned| planned.state != State::Cached) {
             self.environment.compiler()?.check_supports(&planned.task.gpus)?;
         }
-        let folder = short_lived_folder()?;
-        let shared = &Shared {
-            jobs: Jobs::create(folder.path(), self.jobs)?,
-            budget: Arc::new(Budget::new(self.jobs, self.memory)),
-            timestamp: plan.timestamp(),
-        };
-        let mut products: BTreeMap<&str, Product> = BTreeMap::new();
-        let (mut waiting, mut running, mut failure) = (Vec::from_iter(&plan.steps), 0, None);
-        let (sender, results) = mpsc::channel();
-        std::thread::scope(|scope| {
-            loop {
-                let dependencies = |planned: &Planned<'_>| -> Option<Vec<Product>> {
-                    planned
-                        .task
-                        .dependencies
-                        .iter()
-                        .map(|needed| products.get(needed.name.as_str()).cloned())
-                        .collect()
-                };
-                while running < self.jobs
-                    && let Some((index, needed)) = waiting
-                        .iter()
-                        .enumerate()
-                        .find_map(|(index, planned)| Some((index, dependencies(planned)?)))
-                {
-                    let (planned, sender) = (waiting.remove(index), sender.clone());
-                    running += 1;
-                    scope.spawn(move || {
-                        let provide = std::panic::AssertUnwindSafe(|| {
-                            self.provide(planned, shared, &needed, output)
-                        });
-                        sender
-                            .send((planned.task.component, std::panic::catch_unwind(provide)))
-                            .is_ok()
-                    });
-                }
-                shared.budget.set_builds(running);
-                let Some((component, result)) =
-                    (running > 0).then(|| results.recv().ok()).flatten()
-                else {
-                    break;
-                };
-                running -= 1;
-                match result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-                    Ok(product) => products.extend([(component.name.as_str(), product)]),
-                    Err(error) if failure.is_some() => {
-                        self.reporter.warn(&format!("this failed too: {error}"))
-                    }
-                    Err(error) => {
-                        waiting.clear();
-                        failure = Some(error);
-                    }
-                }
+        let positions = BTreeMap::from_iter(
+            plan.steps.iter().enumerate().map(|(at, it)| (it.task.component.name.as_str(), at)),
+        );
+        let nodes = plan.steps.iter().map(|planned| self.node(planned, |name| positions[name]));
+        let shared = self.share(plan.timestamp())?;
+        let outcomes = shared.schedule(nodes.collect::<Result<_>>()?, false).run(|at, needed| {
+            let (planned, layout) = (&plan.steps[at], self.environment.layout());
+            let product = self.provide(planned, &shared, &needed)?;
+            if planned.task.is_chosen {
+                tree::mirror(&product.tree(layout), &output.stage(&planned.task.component.name))?;
             }
+            Ok(product)
         });
+        let (mut products, mut failure) = (BTreeMap::new(), None);
+        for (planned, outcome) in plan.steps.iter().zip(outcomes) {
+            match outcome {
+                Outcome::Done(product) => {
+                    products.insert(planned.task.component.name.as_str(), product);
+                }
+                Outcome::Failed(error) if failure.is_some() => {
+                    self.reporter.warn(&format!("this failed too: {error}"))
+                }
+                Outcome::Failed(error) => failure = Some(error),
+                Outcome::Blocked(_) => {}
+            }
+        }
         failure.map_or(Ok(products), Err)
     }
 
-    fn provide(
+    pub(crate) fn share(&self, timestamp: u64) -> Result<Shared> {
+        let folder = short_lived_folder()?;
+        Ok(Shared {
+            jobs: Jobs::create(folder.path(), self.jobs)?,
+            budget: Arc::new(Budget::new(self.jobs, self.memory)),
+            timestamp,
+            _folder: folder,
+        })
+    }
+
+    /// `position` says where a dependency stands in the schedule.
+    pub(crate) fn node(
+        &self,
+        planned: &Planned<'_>,
+        position: impl Fn(&str) -> usize,
+    ) -> Result<Node> {
+        let needs = planned.task.dependencies.iter().map(|it| position(&it.name)).collect();
+        Ok(Node { needs, folder: self.work_name(planned)? })
+    }
+
+    pub(crate) fn provide(
         &self,
         planned: &Planned<'_>,
         shared: &Shared,
         dependencies: &[Product],
-        output: &Output,
     ) -> Result<Product> {
         let component = planned.task.component;
         let title = format!("{} {} for {}", component.name, component.version, planned.task.gpus);
@@ -151,12 +151,7 @@ impl Builder<'_> {
         }
         let inputs = serde_json::to_vec(&planned.inputs).context("recording the inputs")?;
         write_atomically(&last_inputs_path(self.store, &planned.identity), inputs)?;
-        let product = Product { entry, passes };
-        if planned.task.is_chosen {
-            let installed = product.tree(self.environment.layout());
-            tree::mirror(&installed, &output.stage(&component.name))?;
-        }
-        Ok(product)
+        Ok(Product { entry, passes })
     }
 
     fn make(
@@ -166,27 +161,63 @@ impl Builder<'_> {
         dependencies: &[Product],
         product: &Product,
     ) -> Result<Counts> {
-        let name = self.work_name(planned)?;
-        let _guard = self.store.lock(Area::Work, &name)?;
-        let work = self.store.path(Area::Work, &name);
-        fs_err::create_dir_all(&work)?;
+        self.on_site(planned, shared, dependencies, |site, prepared, staged| {
+            source::copy_licenses(planned.task.component, prepared, &product.licenses())?;
+            let mut answers = String::new();
+            planned.task.layouts.iter().try_for_each(|&layout| {
+                site.turn_to(layout);
+                self.make_layout(site, prepared, &mut answers)?;
+                install::finish(site, staged, product)
+            })
+        })
+    }
+
+    /// Gives `work` the component's build folders, and its patched source.
+    pub(crate) fn on_site(
+        &self,
+        planned: &Planned<'_>,
+        shared: &Shared,
+        dependencies: &[Product],
+        work: impl FnOnce(&mut Site<'_>, &Path, Option<&Staged>) -> Result<()>,
+    ) -> Result<Counts> {
+        let (folder, _guard) = self.take_work_folder(planned)?;
+        fs_err::create_dir_all(&folder)?;
         let _token = shared.jobs.wait_for_one()?;
 
         let scratch = self.store.scratch()?;
         let prepared = scratch.path().join("source");
         planned.task.sources.prepare(self, &prepared)?;
-        source::copy_licenses(planned.task.component, &prepared, &product.licenses())?;
 
-        let mut site = Site::new(self, shared, planned, &work)?;
+        let mut site = Site::new(self, shared, planned, &folder)?;
         let staged = dependencies::stage(&mut site, dependencies, self.environment.layout())?;
-        let mut answers = String::new();
-        let built = planned.task.layouts.iter().try_for_each(|&layout| {
-            site.turn_to(layout);
-            self.make_layout(&mut site, &prepared, &mut answers)?;
-            install::finish(&site, staged.as_ref(), product)
-        });
+        let result = work(&mut site, &prepared, staged.as_ref());
         let passes = site.close_journal()?;
-        built.map(|()| passes)
+        result.map(|()| passes)
+    }
+
+    /// Runs that share a cache, as a cluster's jobs do, build one component side by side.
+    fn take_work_folder(&self, planned: &Planned<'_>) -> Result<(PathBuf, Guard)> {
+        const MOST_FOLDERS: usize = 64;
+        let first = self.work_name(planned)?;
+        for number in 0..MOST_FOLDERS {
+            let name = if number == 0 { first.to_string() } else { format!("{first}-{number}") };
+            if let Some(guard) = self.store.try_lock(Area::Work, &name)? {
+                return Ok((self.store.path(Area::Work, name), guard));
+            }
+        }
+        Ok((self.store.path(Area::Work, &first), self.store.lock(Area::Work, &first)?))
+    }
+
+    /// Moves the `prepared` source into the site. Returns the folder of a cargo build's crates.
+    pub(crate) fn lay_out_source(&self, site: &Site<'_>, prepared: &Path) -> Result<PathBuf> {
+        let component = site.task.component;
+        source::adapt(site, prepared)?;
+        let crates = component.build.is_cargo().then(|| vendor::fetch(self, component, prepared));
+        let crates = crates.transpose()?.unwrap_or_default();
+        if matches!(component.build.system, BuildSystem::Script) {
+            tree::empty(&site.source.outside)?;
+        }
+        source::sync(prepared, &site.source.outside).map(|()| crates)
     }
 
     /// Builds as much as the site's present layout calls for, and installs it.
@@ -204,14 +235,7 @@ impl Builder<'_> {
                 tree::remove(prepared)?;
                 task.sources.prepare(self, prepared)?;
             }
-            source::adapt(site, prepared)?;
-            let crates =
-                component.build.is_cargo().then(|| vendor::fetch(self, component, prepared));
-            let crates = crates.transpose()?.unwrap_or_default();
-            if matches!(component.build.system, BuildSystem::Script) {
-                tree::empty(&site.source.outside)?;
-            }
-            source::sync(prepared, &site.source.outside)?;
+            let crates = self.lay_out_source(site, prepared)?;
             match &component.build.system {
                 BuildSystem::Cmake(recipe) if is_first => *answers = cmake::build(site, recipe)?,
                 BuildSystem::Cargo(recipe) => cargo::build(site, recipe, &crates)?,
@@ -232,7 +256,7 @@ impl Builder<'_> {
     }
 
     /// The crates of one workspace share a build folder, and so their compiled dependencies.
-    fn work_name(&self, planned: &Planned<'_>) -> Result<Key> {
+    pub(crate) fn work_name(&self, planned: &Planned<'_>) -> Result<Key> {
         let task = &planned.task;
         let (source, build) = (&task.component.source, &task.component.build);
         if !build.is_cargo() {

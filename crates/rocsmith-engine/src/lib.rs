@@ -12,13 +12,18 @@ mod output;
 mod patch;
 mod plan;
 pub mod queue;
+mod recorder;
+mod schedule;
 mod site;
 mod source;
+pub mod sweep;
 mod system;
+pub mod testing;
 
 pub use builder::{Builder, Product};
 pub use output::Output;
 pub use patch::Fit;
 pub use plan::{Plan, Planned, State, Task, tasks};
+pub use recorder::{failure_of, now};
 pub use source::{Download, Fetcher, Sources, Unpatched, Vendored, host_needs, source_needs};
 pub use system::cmake::{CMAKE_DEFAULTS, CMAKE_GPU_VARIABLES};

@@ -15,6 +15,7 @@ use crate::Sources;
 const BUILD_METHOD: u32 = 4;
 
 /// A component to build, as far as the stack and its sources alone decide it.
+#[derive(Clone)]
 pub struct Task<'a> {
     pub component: &'a Component,
     pub gpus: TargetList,
@@ -41,21 +42,42 @@ pub fn tasks<'a>(
     store: &Store,
 ) -> Result<Vec<Task<'a>>> {
     let task = |component: &'a Component| {
-        let gpus = component.gpus_among(requested)?;
-        let options = component.build.cmake().map(|cmake| cmake.options_for(&gpus));
-        Ok(Task {
+        component.gpus_among(requested)?;
+        let task = Task {
             component,
-            dropped_gpus: requested.difference(&gpus),
-            gpus,
+            gpus: TargetList::default(),
+            dropped_gpus: TargetList::default(),
             dependencies: stack.visible_to(component)?,
             packages: stack.packages_for(component)?,
             layouts: Layout::ALL.into(),
-            options: options.transpose()?.unwrap_or_default(),
+            options: Values::new(),
             sources: Sources::read(component, stack, store)?,
             is_chosen: true,
-        })
+        };
+        task.for_gpus(requested)
     };
     stack.select(names)?.into_iter().map(task).collect()
+}
+
+impl<'a> Task<'a> {
+    /// Fails if the component supports none of them.
+    pub(crate) fn for_gpus(&self, requested: &TargetList) -> Result<Task<'a>> {
+        let gpus = self.component.gpus_among(requested)?;
+        let options = self.component.build.cmake().map(|cmake| cmake.options_for(&gpus));
+        Ok(Task {
+            dropped_gpus: requested.difference(&gpus),
+            options: options.transpose()?.unwrap_or_default(),
+            gpus,
+            ..self.clone()
+        })
+    }
+}
+
+/// What a build is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Install,
+    Tests,
 }
 
 pub struct Plan<'a> {
@@ -75,6 +97,7 @@ pub struct Planned<'a> {
     pub(crate) configuration: Key,
     /// Names this component of this stack in the cache, whatever its inputs.
     pub(crate) identity: Key,
+    pub(crate) purpose: Purpose,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -83,10 +106,15 @@ pub enum State {
     Build { reason: String },
 }
 
+/// The user's, or else always 2000-01-01.
+pub(crate) fn timestamp(source_date_epoch: Option<u64>) -> u64 {
+    source_date_epoch.unwrap_or(946_684_800)
+}
+
 impl<'a> Plan<'a> {
-    /// The time that builds and packages see: the user's, or else always 2000-01-01.
+    /// The time that builds and packages see.
     pub fn timestamp(&self) -> u64 {
-        self.source_date_epoch.unwrap_or(946_684_800)
+        timestamp(self.source_date_epoch)
     }
 
     pub fn new(
@@ -116,9 +144,46 @@ impl<'a> Plan<'a> {
                     (State::Build { reason: reason(&inputs, last.as_ref()) }, last)
                 }
             };
-            steps.push(Planned { task, inputs, key, state, last_inputs, configuration, identity });
+            let purpose = Purpose::Install;
+            steps.push(Planned {
+                task,
+                inputs,
+                key,
+                state,
+                last_inputs,
+                configuration,
+                identity,
+                purpose,
+            });
         }
         Ok(Plan { steps, source_date_epoch })
+    }
+}
+
+impl<'a> Planned<'a> {
+    /// The plan for `task`, which builds this component's tests. `what` says which of them.
+    pub(crate) fn for_tests(&self, task: Task<'a>, root: &Key, what: &str) -> Planned<'a> {
+        let [mut inputs, configuration] =
+            [(Scope::Result, &self.key), (Scope::Configuration, &self.configuration)].map(
+                |(scope, own)| {
+                    let mut inputs = Inputs::default();
+                    inputs.add("the component", own).add("the environment", root);
+                    add_build(&mut inputs, &task);
+                    task.sources.add_to(&mut inputs, scope);
+                    inputs
+                },
+            );
+        inputs.add("the tests", what).add("the GPU list", &task.gpus);
+        Planned {
+            key: inputs.key(),
+            state: State::Build { reason: "its tests are needed".into() },
+            last_inputs: None,
+            configuration: configuration.key(),
+            identity: Inputs::default().add("the tests of", &self.identity).key(),
+            purpose: Purpose::Tests,
+            inputs,
+            task,
+        }
     }
 }
 

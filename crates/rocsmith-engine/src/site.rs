@@ -14,6 +14,7 @@ use rocsmith_toolchain::{Access, Compiler, Process, Sandbox, Step};
 use crate::builder::Shared;
 use crate::jobs::{Jobs, is_at_least};
 use crate::launcher::Launcher;
+use crate::plan::Purpose;
 use crate::system::flags;
 use crate::{Builder, Planned, Task, downloads};
 
@@ -49,6 +50,7 @@ pub(crate) struct Site<'a> {
     pub(crate) task: &'a Task<'a>,
     /// Changes whenever the build system must start afresh.
     pub(crate) configuration: &'a Key,
+    purpose: Purpose,
     pub(crate) compiler: Compiler,
     /// Holds the folders below, and is kept from one build to the next.
     pub(crate) work: &'a Path,
@@ -107,6 +109,7 @@ impl<'a> Site<'a> {
             installed: folder("installed")?,
             compiler: builder.environment.compiler()?,
             configuration: &planned.configuration,
+            purpose: planned.purpose,
             builder,
             shared,
             task,
@@ -268,7 +271,11 @@ impl<'a> Site<'a> {
         name: &str,
         work: impl FnOnce(&Step<'_>) -> Result<T>,
     ) -> Result<T> {
-        self.builder.step(&self.task.component.name, name, |step| {
+        let name = match self.purpose {
+            Purpose::Install => name.into(),
+            Purpose::Tests => format!("{name} for tests"),
+        };
+        self.builder.step(&self.task.component.name, &name, |step| {
             work(step).map_err(|error| downloads::explain(error, step.log_path()))
         })
     }

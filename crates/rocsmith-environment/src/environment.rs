@@ -178,6 +178,12 @@ impl<'a> Environment<'a> {
         })
     }
 
+    /// A read-only copy of the root with installed `trees` laid over it. `None` on the host.
+    pub fn with_trees(&self, packages: &[&str], trees: &[PathBuf]) -> Result<Option<Throwaway>> {
+        let State::Locked(locked) = &self.state else { return Ok(None) };
+        Throwaway::with_trees(self.settings.store, &locked.root(packages)?, trees).map(Some)
+    }
+
     /// Whether [`Self::compiler`] can answer without making a root.
     pub fn has_compiler(&self) -> Result<bool> {
         Ok(self.settings.kind == Kind::Host

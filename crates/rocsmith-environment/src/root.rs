@@ -153,6 +153,13 @@ impl Throwaway {
         Ok(Throwaway { folder, access })
     }
 
+    pub(crate) fn with_trees(store: &Store, root: &Path, trees: &[PathBuf]) -> Result<Self> {
+        let folder = store.scratch()?;
+        clone_root(root, folder.path())?;
+        trees.iter().try_for_each(|tree| tree::link(tree, folder.path()))?;
+        Ok(Throwaway { folder, access: Access::ReadOnly })
+    }
+
     pub fn sandbox(&self) -> Sandbox {
         Sandbox::in_root(self.folder.path(), self.access)
     }

@@ -23,6 +23,7 @@ pub mod refresh;
 pub mod repository;
 mod rpm;
 mod sbom;
+pub mod shipped;
 mod source;
 mod tarball;
 #[cfg(test)]

@@ -36,6 +36,9 @@ pub struct Suite {
     /// CMake's options for building it.
     #[serde(skip)]
     pub options: Values,
+    /// The CMake targets that it runs. Empty: the default ones.
+    #[serde(skip)]
+    pub targets: Vec<String>,
     /// The Debian packages that it is built and run with.
     #[serde(skip)]
     pub packages: Vec<Located<String>>,
@@ -96,6 +99,8 @@ pub(crate) struct RawSuite {
     #[serde(default)]
     options: RawValues,
     #[serde(default)]
+    targets: Vec<String>,
+    #[serde(default)]
     packages: Vec<Spanned<String>>,
 }
 
@@ -142,8 +147,8 @@ impl RawSuite {
             _ if !has_own_program && self.command.is_some() => {
                 ("this runner finds its programs by itself", "put its arguments in `args`")
             }
-            _ if !is_cmake && !self.options.is_empty() => {
-                ("`options` has a meaning only for cmake", "remove it")
+            _ if !(is_cmake || self.options.is_empty() && self.targets.is_empty()) => {
+                ("`options` and `targets` have a meaning only for cmake", "remove them")
             }
             _ => return Ok(()),
         };
@@ -180,6 +185,7 @@ impl RawSuite {
             emulation: self.emulation.as_ref().map(variables).transpose()?,
             known_failures: self.known_failures.iter().map(known).collect::<Result<_>>()?,
             options: settings::options(document, &self.options)?,
+            targets: self.targets.clone(),
             packages: document.debian_packages(&self.packages)?,
             ..usual
         })
@@ -249,13 +255,19 @@ impl Suite {
             emulation: None,
             known_failures: Vec::new(),
             options: Values::new(),
+            targets: Vec::new(),
             packages: Vec::new(),
         }
     }
 
-    fn names(&self, placeholder: Placeholder) -> bool {
+    /// Its command's words, and the values of its variables.
+    pub fn texts(&self) -> impl Iterator<Item = &Template> {
         let variables = self.env.values().chain(self.emulation.iter().flat_map(Values::values));
-        self.command.iter().chain(variables).any(|text| text.names(placeholder))
+        self.command.iter().chain(variables)
+    }
+
+    fn names(&self, placeholder: Placeholder) -> bool {
+        self.texts().any(|text| text.names(placeholder))
     }
 
     /// Whether it runs programs that are built and not installed.

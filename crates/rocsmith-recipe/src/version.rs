@@ -43,6 +43,10 @@ impl Version {
         self.text.split(['-', '+']).next().unwrap_or_default()
     }
 
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
     pub fn numbers(&self) -> &[u64] {
         &self.numbers
     }

@@ -31,6 +31,14 @@ const CAUSES: [(&[&str], &str); 6] = [
     (&["FAILED: [code=137]"], MEMORY),
 ];
 
+/// Whether output or an error tells of trouble with the machine, and so nothing of the code.
+pub fn shows_machine_fault(text: &str) -> bool {
+    let is_sandboxes =
+        |line: &str| line.trim_start().starts_with("bwrap: ") && !line.contains("execvp");
+    ["No space left on device", "Disk quota exceeded", MEMORY].iter().any(|it| text.contains(it))
+        || text.lines().any(is_sandboxes)
+}
+
 /// The first error with what follows it, or else the end of the output.
 #[derive(Default)]
 pub(crate) struct Evidence {

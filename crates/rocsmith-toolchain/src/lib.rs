@@ -5,13 +5,17 @@ mod compiler;
 mod device;
 mod distro_flags;
 mod failure;
+mod limited;
 mod process;
 mod sandbox;
 mod step;
 
 pub use compiler::{Compiler, parse_hip_version};
-pub use device::local_gpus;
+pub use device::{COMPUTE_NODE, Gpu, Gpus, VISIBILITY_VARIABLES};
+pub use device::{driver_version, host_name, local_gpus};
 pub use distro_flags::{CMAKE_FLAG_VARIABLES, DEVICE_RESETS, Hardening, host_only};
+pub use failure::shows_machine_fault;
+pub use limited::Ending;
 pub use process::{Process, find_program};
 pub use sandbox::{Access, Sandbox};
 pub use step::Step;

@@ -66,6 +66,12 @@ impl Process {
         self
     }
 
+    /// Keeps a variable from being inherited. A value that was set for this command stays.
+    pub fn env_uninherited(mut self, name: impl AsRef<OsStr>) -> Self {
+        self.unset.push(name.as_ref().into());
+        self
+    }
+
     pub fn dir(mut self, dir: impl AsRef<Path>) -> Self {
         self.dir = Some(dir.as_ref().into());
         self

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::Process;
+use crate::{COMPUTE_NODE, Gpu, Process};
 
 /// The folder of a root below which everything is mounted. Fixed paths keep the user's
 /// folders out of what is built.
@@ -42,6 +42,7 @@ pub struct Sandbox {
     root: Option<(PathBuf, Access)>,
     mounts: Vec<(Access, PathBuf, PathBuf)>,
     has_network: bool,
+    devices: Vec<PathBuf>,
     /// The user and group that commands take themselves for.
     id: u32,
 }
@@ -49,7 +50,7 @@ pub struct Sandbox {
 impl Sandbox {
     /// Commands run as they are, with whatever the machine has installed.
     pub fn host() -> Self {
-        Sandbox { root: None, mounts: Vec::new(), has_network: false, id: 0 }
+        Sandbox { root: None, mounts: Vec::new(), has_network: false, devices: Vec::new(), id: 0 }
     }
 
     /// `root` needs the empty folders `dev`, `proc`, `tmp` and `build`.
@@ -96,6 +97,13 @@ impl Sandbox {
                 self.mounts.push((Access::ReadOnly, real, file.into()));
             }
         }
+    }
+
+    /// In a root, this is then the only GPU that commands can open.
+    pub fn pass_gpu(&mut self, gpu: &Gpu) {
+        self.devices = vec![COMPUTE_NODE.into(), gpu.render_node.clone()];
+        // The runtime reads the list of GPUs there.
+        self.mounts.push((Access::ReadOnly, "/sys".into(), "/sys".into()));
     }
 
     /// Makes the absolute path `outside` visible, and returns its path as commands see it:
@@ -174,6 +182,9 @@ impl Sandbox {
             .args(["--tmpfs", MOUNT_FOLDER]);
         for (access, outside, inside) in &self.mounts {
             bwrap = bwrap.arg(access.bind_flag()).arg(outside).arg(inside);
+        }
+        for device in &self.devices {
+            bwrap = bwrap.arg("--dev-bind").arg(device).arg(device);
         }
         bwrap = bwrap.arg("--clearenv");
         for (name, value) in &inner.env {

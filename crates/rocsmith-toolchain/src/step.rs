@@ -1,13 +1,13 @@
 //! One unit of work that the user sees: a label, a progress bar and a log file.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rocsmith_diagnostic::{Error, Event, Reporter, Result};
 
-use crate::Process;
 use crate::failure::Evidence;
+use crate::{Ending, Process, limited};
 
 pub struct Step<'a> {
     label: &'a str,
@@ -76,6 +76,19 @@ impl Step<'_> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Runs a command for at most `limit`. Returns how it ended, and its output, of which a very
+    /// long one loses its start.
+    pub fn run_limited(&self, process: &Process, limit: Duration) -> Result<(Ending, String)> {
+        const MOST_OUTPUT: u64 = 64 << 20;
+        self.announce(process)?;
+        let start = self.log.metadata()?.len();
+        let ending = limited::run(process, self.log.file().try_clone()?, limit)?;
+        let (mut log, mut output) = (fs_err::File::open(self.log.path())?, Vec::new());
+        log.seek(SeekFrom::Start(start.max(log.metadata()?.len().saturating_sub(MOST_OUTPUT))))?;
+        log.take(MOST_OUTPUT).read_to_end(&mut output)?;
+        Ok((ending, String::from_utf8_lossy(&output).into()))
     }
 
     /// Runs a command and returns its standard output. Only standard error is logged.

@@ -7,5 +7,6 @@ mod large;
 mod math;
 mod remote;
 mod reports;
+mod slurm;
 mod unprivileged;
 mod upstream;

@@ -5,16 +5,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Context, Error, Result, did_you_mean};
-use rocsmith_recipe::{Component, InstallFrom, Placeholder};
+use rocsmith_recipe::{Component, InstallFrom, Placeholder, Suite};
 use rocsmith_store::tree;
 use toml::{Table, Value};
 
 use super::licenses::license_files;
 use super::snapshot::Snapshot;
 use super::{CargoLock, read_toml};
+use crate::plan::Purpose;
 
 const MANIFEST: &str = "Cargo.toml";
 const BUILD_TABLES: [&str; 3] = ["dependencies", "build-dependencies", "build_dependencies"];
+const TEST_TABLES: [&str; 2] = ["dev-dependencies", "dev_dependencies"];
 
 struct Member {
     name: String,
@@ -29,6 +31,7 @@ pub(super) fn snapshot(
     component: &Component,
     root: &Path,
     crate_name: &str,
+    purpose: Purpose,
     excluded: &[&Path],
 ) -> Result<Snapshot> {
     let top: Table = read_toml(&root.join(MANIFEST))?;
@@ -38,23 +41,20 @@ pub(super) fn snapshot(
     }
     let at_source = |error: Error| error.at(component.source.place.clone());
     let members = find_member(root, crate_name, excluded)
-        .and_then(|start| reach(root, &top, start))
+        .and_then(|start| reach(root, &top, start, purpose))
         .map_err(at_source)?;
 
     let mut snapshot = Snapshot::empty(root);
     let extras = [".cargo".into()]
         .into_iter()
         .chain(license_files(component, root)?)
-        .chain(named_files(component));
+        .chain(named_files(component, purpose));
     for path in members.keys().cloned().chain(extras) {
         snapshot.include(&path, excluded)?;
     }
     let text = |table: &Table| toml::to_string(table).context("writing a Cargo.toml");
     for (folder, member) in &members {
-        snapshot.replace(
-            folder.join(MANIFEST),
-            text(&without_dev_dependencies(member.manifest.clone()))?,
-        );
+        snapshot.replace(folder.join(MANIFEST), text(&member.manifest)?);
     }
     snapshot.replace(MANIFEST.into(), text(&narrowed(top, &members))?);
     if root.join("Cargo.lock").exists() {
@@ -68,7 +68,7 @@ pub(super) fn snapshot(
 }
 
 /// The paths below the source's root that the recipe's commands and install map may mean.
-fn named_files(component: &Component) -> Vec<PathBuf> {
+fn named_files(component: &Component, purpose: Purpose) -> Vec<PathBuf> {
     let installed = component.install.iter().filter_map(|rule| match &rule.from {
         InstallFrom::Copy(path) | InstallFrom::Template(path) => Some(path),
         InstallFrom::Link(_) | InstallFrom::Move(_) | InstallFrom::Remove => None,
@@ -88,6 +88,8 @@ fn named_files(component: &Component) -> Vec<PathBuf> {
     };
     let build = &component.build;
     let words = build.commands.iter().chain(&build.install_commands).flatten();
+    let suites = component.suites.iter().filter(|_| purpose == Purpose::Tests);
+    let words = words.chain(suites.flat_map(Suite::texts));
     installed.chain(words).chain(build.env.values()).filter_map(path).collect()
 }
 
@@ -122,17 +124,25 @@ fn package_name(manifest: &Table) -> Option<String> {
 }
 
 /// The crate in `start`, and all that it needs by path.
-fn reach(root: &Path, top: &Table, start: PathBuf) -> Result<BTreeMap<PathBuf, Member>> {
+fn reach(
+    root: &Path,
+    top: &Table,
+    start: PathBuf,
+    purpose: Purpose,
+) -> Result<BTreeMap<PathBuf, Member>> {
     let shared = top.get("workspace").and_then(|workspace| workspace.get("dependencies"));
     let mut members = BTreeMap::new();
-    let mut pending = vec![start];
+    let mut pending = vec![start.clone()];
     while let Some(folder) = pending.pop() {
         if members.contains_key(&folder) {
             continue;
         }
-        let manifest: Table = read_toml(&root.join(&folder).join(MANIFEST))?;
+        let mut manifest: Table = read_toml(&root.join(&folder).join(MANIFEST))?;
+        if purpose != Purpose::Tests || folder != start {
+            manifest = without_dev_dependencies(manifest);
+        }
         let (mut uses, mut inherits) = (BTreeSet::new(), BTreeSet::new());
-        for (key, own) in build_dependencies(&manifest) {
+        for (key, own) in dependencies(&manifest) {
             let inherited = own.get("workspace").and_then(|_| shared?.get(key));
             inherits.extend(inherited.map(|_| key.clone()));
             let (entry, base) =
@@ -153,26 +163,26 @@ fn reach(root: &Path, top: &Table, start: PathBuf) -> Result<BTreeMap<PathBuf, M
     Ok(members)
 }
 
-fn build_dependencies(manifest: &Table) -> impl Iterator<Item = (&String, &Value)> {
+fn dependencies(manifest: &Table) -> impl Iterator<Item = (&String, &Value)> {
     let platforms =
         manifest.get("target").and_then(Value::as_table).into_iter().flat_map(Table::values);
     let scopes = std::iter::once(manifest).chain(platforms.filter_map(Value::as_table));
     scopes
-        .flat_map(|scope| BUILD_TABLES.iter().filter_map(|name| scope.get(*name)?.as_table()))
+        .flat_map(|scope| {
+            BUILD_TABLES.iter().chain(&TEST_TABLES).filter_map(|name| scope.get(*name)?.as_table())
+        })
         .flatten()
 }
 
 fn without_dev_dependencies(mut manifest: Table) -> Table {
-    let is_needed =
-        |key: &str, _: &mut Value| !matches!(key, "dev-dependencies" | "dev_dependencies");
-    let kept: BTreeSet<String> =
-        build_dependencies(&manifest).map(|(key, _)| key.clone()).collect();
+    let is_needed = |key: &str, _: &mut Value| !TEST_TABLES.contains(&key);
     manifest.retain(is_needed);
     for (_, platform) in
         manifest.get_mut("target").and_then(Value::as_table_mut).into_iter().flatten()
     {
         platform.as_table_mut().into_iter().for_each(|platform| platform.retain(is_needed));
     }
+    let kept: BTreeSet<String> = dependencies(&manifest).map(|(key, _)| key.clone()).collect();
     // A feature may switch on one of a dependency that has just gone.
     for (_, enables) in
         manifest.get_mut("features").and_then(Value::as_table_mut).into_iter().flatten()

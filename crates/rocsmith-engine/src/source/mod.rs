@@ -28,11 +28,12 @@ pub(crate) use snapshot::holds_results;
 pub(crate) use substitute::adapt;
 pub(crate) use sync::sync;
 
-use crate::plan::Scope;
+use crate::plan::{Purpose, Scope};
 use crate::system::vendor;
 use crate::{Builder, patch};
 
 /// A component's source and its extra ones before patching, known well enough to identify them.
+#[derive(Clone)]
 pub struct Sources<'a> {
     pub(crate) component: &'a Component,
     main: Original<'a>,
@@ -45,11 +46,25 @@ pub type Download = (PathBuf, Option<String>);
 impl<'a> Sources<'a> {
     /// Reads local sources. Any other is known by its pin.
     pub fn read(component: &'a Component, stack: &Stack, store: &Store) -> Result<Self> {
+        Self::read_for(Purpose::Install, component, stack, store)
+    }
+
+    /// Like [`Self::read`], with the crates and files that only its tests use.
+    pub fn read_with_tests(component: &'a Component, stack: &Stack, store: &Store) -> Result<Self> {
+        Self::read_for(Purpose::Tests, component, stack, store)
+    }
+
+    fn read_for(
+        purpose: Purpose,
+        component: &'a Component,
+        stack: &Stack,
+        store: &Store,
+    ) -> Result<Self> {
         let excluded = &[store.dir(), &stack.lock_path()];
         let extra = |extra: &'a Extra| Ok((extra, Original::read(&extra.origin, excluded)?));
         Ok(Sources {
             component,
-            main: Original::read_project(component, excluded)?,
+            main: Original::read_project(component, purpose, excluded)?,
             extras: component.tree.extras.iter().map(extra).collect::<Result<_>>()?,
         })
     }
@@ -80,8 +95,7 @@ impl<'a> Sources<'a> {
 
     /// Writes the unpatched tree to the new folder `to`. Returns the top folder of each origin.
     pub(crate) fn assemble(&self, builder: &Builder<'_>, to: &Path) -> Result<Vec<Option<String>>> {
-        let (name, version) = (&self.component.name, &self.component.version.to_string());
-        let fetcher = Fetcher { builder, name, version };
+        let fetcher = Fetcher::of(builder, self.component);
         let mut top_folders = vec![self.main.write(fetcher, to)?];
         for (index, (extra, original)) in self.extras.iter().enumerate() {
             let place = || -> Result<Option<String>> {
@@ -131,7 +145,11 @@ pub struct Fetcher<'a> {
     pub version: &'a str,
 }
 
-impl Fetcher<'_> {
+impl<'a> Fetcher<'a> {
+    fn of(builder: &'a Builder<'a>, component: &'a Component) -> Self {
+        Fetcher { builder, name: &component.name, version: component.version.as_str() }
+    }
+
     /// Writes one origin to the new folder `to`. Returns the name of an archive's top folder.
     pub fn write(self, origin: &Origin, to: &Path) -> Result<Option<String>> {
         Original::read(origin, &[self.builder.store.dir()])?.write(self, to)
@@ -185,11 +203,7 @@ impl Builder<'_> {
         let names: Vec<Option<String>> =
             serde_json::from_slice(&fs_err::read(entry.join(TOP_FOLDERS))?).context("the cache")?;
         let component = sources.component;
-        let fetcher = Fetcher {
-            builder: self,
-            name: &component.name,
-            version: &component.version.to_string(),
-        };
+        let fetcher = Fetcher::of(self, component);
         let download = |(origin, top_folder): (&Origin, _)| match origin.value {
             Source::Archive { .. } if origin.is_whole() => {
                 Ok(Some((fetcher.download(origin)?, top_folder)))
@@ -214,11 +228,7 @@ impl Builder<'_> {
     /// Returns the hashes of the downloads among it.
     pub fn fetch(&self, sources: &Sources<'_>) -> Result<Vec<String>> {
         let component = sources.component;
-        let fetcher = Fetcher {
-            builder: self,
-            name: &component.name,
-            version: &component.version.to_string(),
-        };
+        let fetcher = Fetcher::of(self, component);
         let mut hashes = Vec::new();
         for origin in component.origins() {
             match &origin.value {

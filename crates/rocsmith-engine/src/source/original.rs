@@ -1,6 +1,7 @@
 //! One origin: identified without a download, and written out as far as the recipe takes it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rocsmith_diagnostic::{Error, Result};
 use rocsmith_recipe::{BuildSystem, Component, Origin, Source};
@@ -8,12 +9,13 @@ use rocsmith_store::{Inputs, tree};
 
 use super::snapshot::Snapshot;
 use super::{Fetcher, cargo_workspace, ignored, licenses};
-use crate::plan::Scope;
+use crate::plan::{Purpose, Scope};
 
+#[derive(Clone)]
 pub(super) struct Original<'a> {
     origin: &'a Origin,
     /// For a local source.
-    snapshot: Option<Snapshot>,
+    snapshot: Option<Arc<Snapshot>>,
 }
 
 impl<'a> Original<'a> {
@@ -33,7 +35,11 @@ impl<'a> Original<'a> {
     }
 
     /// A component's main source, which holds its project.
-    pub(super) fn read_project(component: &'a Component, excluded: &[&Path]) -> Result<Self> {
+    pub(super) fn read_project(
+        component: &'a Component,
+        purpose: Purpose,
+        excluded: &[&Path],
+    ) -> Result<Self> {
         let (origin, tree) = (&component.source, &component.tree);
         // Otherwise the project's file may be yet to come, or other files may matter.
         let is_as_it_lies = component.patches.is_empty() && tree.extras.is_empty();
@@ -56,7 +62,7 @@ impl<'a> Original<'a> {
                 if is_as_it_lies && tree.substitutions.is_empty() && origin.only.is_empty() =>
             {
                 Self::read_with(origin, excluded, |root, excluded| {
-                    cargo_workspace::snapshot(component, root, &cargo.crate_name, excluded)
+                    cargo_workspace::snapshot(component, root, &cargo.crate_name, purpose, excluded)
                 })
             }
             _ => Self::read(origin, excluded),
@@ -85,7 +91,7 @@ impl<'a> Original<'a> {
                 snapshot.replace(file, text);
             }
         }
-        Ok(Original { origin, snapshot: Some(snapshot) })
+        Ok(Original { origin, snapshot: Some(snapshot.into()) })
     }
 
     pub(super) fn add_to(&self, inputs: &mut Inputs, scope: Scope) {

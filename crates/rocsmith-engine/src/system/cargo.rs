@@ -1,11 +1,12 @@
 //! `cargo build`, offline, against vendored crates.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::Result;
 use rocsmith_recipe::{CargoBuild, Profile};
 use rocsmith_store::tree;
 use rocsmith_toolchain::Process;
+use serde::Deserialize;
 
 use super::vendor;
 use crate::site::Site;
@@ -18,19 +19,30 @@ const DEBUG_INFO: [&str; 2] =
 const UNOPTIMISED: [&str; 2] =
     ["--config=profile.release.opt-level=0", "--config=profile.release.debug-assertions=true"];
 
+/// What cargo says of one thing that it has compiled.
+#[derive(Deserialize)]
+pub(crate) struct Artifact {
+    pub(crate) manifest_path: PathBuf,
+    pub(crate) filenames: Vec<PathBuf>,
+    pub(crate) executable: Option<PathBuf>,
+    pub(crate) target: Target,
+    pub(crate) profile: ArtifactProfile,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Target {
+    pub(crate) name: String,
+    pub(crate) kind: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct ArtifactProfile {
+    pub(crate) test: bool,
+}
+
 pub(crate) fn build(site: &mut Site<'_>, recipe: &CargoBuild, crates: &Path) -> Result<()> {
     remove_earlier_artifacts(&site.objects.outside.join("release"))?;
-    let config = site.mount_read_only("crates", crates).join(vendor::CONFIG);
-    let build = &site.task.component.build;
-    let cargo = Process::new("cargo")
-        .args(["build", "--release", "--frozen", "--color=never"])
-        .joined_arg("--package=", &recipe.crate_name)
-        .args(recipe.features.iter().map(|feature| format!("--features={feature}")))
-        .joined_arg("--config=", config)
-        .args(DEBUG_INFO.iter().filter(|_| build.debug_info))
-        .args(UNOPTIMISED.iter().filter(|_| build.profile == Profile::Debug))
-        .joined_arg("--target-dir=", &site.objects.inside)
-        .env("CARGO_HOME", site.objects.inside.join("cargo-home"));
+    let cargo = command(site, "build", recipe, crates);
     let lock = fs_err::read_to_string(site.source.outside.join("Cargo.lock"))?;
     let (mut started, at_most) = (0, lock.matches("[[package]]").count() as u64);
     site.step("compile", |step| {
@@ -41,9 +53,35 @@ pub(crate) fn build(site: &mut Site<'_>, recipe: &CargoBuild, crates: &Path) -> 
     })
 }
 
+/// Compiles the crate's tests, and runs none.
+pub(crate) fn build_tests(
+    site: &mut Site<'_>,
+    recipe: &CargoBuild,
+    crates: &Path,
+) -> Result<Vec<Artifact>> {
+    let cargo = command(site, "test", recipe, crates)
+        .args(["--no-run", "--message-format=json-render-diagnostics"]);
+    let messages = site.step("compile cases", |step| step.read(&site.compiling_command(cargo)))?;
+    Ok(messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
+}
+
+fn command(site: &mut Site<'_>, verb: &str, recipe: &CargoBuild, crates: &Path) -> Process {
+    let config = site.mount_read_only("crates", crates).join(vendor::CONFIG);
+    let build = &site.task.component.build;
+    Process::new("cargo")
+        .args([verb, "--release", "--frozen", "--color=never"])
+        .joined_arg("--package=", &recipe.crate_name)
+        .args(recipe.features.iter().map(|feature| format!("--features={feature}")))
+        .joined_arg("--config=", config)
+        .args(DEBUG_INFO.iter().filter(|_| build.debug_info))
+        .args(UNOPTIMISED.iter().filter(|_| build.profile == Profile::Debug))
+        .joined_arg("--target-dir=", &site.objects.inside)
+        .env("CARGO_HOME", site.objects.inside.join("cargo-home"))
+}
+
 /// The folder is shared, and a recipe must not be able to install what another one built.
 /// Cargo puts its own results back.
-fn remove_earlier_artifacts(release: &Path) -> Result<()> {
+pub(crate) fn remove_earlier_artifacts(release: &Path) -> Result<()> {
     for entry in std::fs::read_dir(release).into_iter().flatten() {
         let path = entry?.path();
         if !path.is_dir() {

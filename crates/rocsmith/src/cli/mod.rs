@@ -4,17 +4,20 @@ mod affected;
 mod gpu_code;
 mod remote;
 mod report;
+mod testing;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use rocsmith_recipe::Tier;
 
 pub use affected::*;
 pub use gpu_code::*;
 pub use remote::*;
 pub use report::*;
+pub use testing::*;
 
 /// Builds AMD ROCm components in one locked environment, proves which GPU code they hold,
 /// and writes their packages.
@@ -87,6 +90,15 @@ pub enum Env {
     Host,
 }
 
+impl Env {
+    pub fn name(self) -> &'static str {
+        match self {
+            Env::Locked => "locked",
+            Env::Host => "host",
+        }
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Verb {
     /// Build components, and write their packages
@@ -112,6 +124,12 @@ pub enum Verb {
     /// Build components, and leave each one's files in OUT/stage/NAME
     #[command(after_help = "Example: rocsmith build rocrand --gpu gfx110X")]
     Build(Selection),
+    /// Run the recipes' tests, each on its GPU where this machine has one
+    #[command(after_help = "Example: rocsmith test --from dist/manifest.json --require-gpu")]
+    Test(TestArgs),
+    /// Build, verify and test for one GPU after another, and write a report of all
+    #[command(after_help = "Example: rocsmith sweep --gpu gfx90a,gfx942,gfx110X --tier quick")]
+    Sweep(SweepArgs),
     /// Show what a build would do, and why
     #[command(after_help = "Example: rocsmith plan --gpu gfx942")]
     Plan(Selection),
@@ -291,6 +309,15 @@ pub struct DistArgs {
     /// Build twice from nothing, in different folders, and fail unless the packages are the same
     #[arg(long)]
     pub check_reproducible: bool,
+    /// Run the tests up to quick, standard or full first, and write no package if one fails
+    #[arg(long, value_name = "TIER", value_parser = parsed::<Tier>, conflicts_with_all = ["update", "check_reproducible"])]
+    pub test: Option<Tier>,
+    /// With --test, fail for a GPU test that was skipped, emulated or only built
+    #[arg(long, requires = "test")]
+    pub require_gpu: bool,
+    /// Add the programs of the tests up to this tier, for `test --from` [default: --test]
+    #[arg(long, value_name = "TIER", value_parser = parsed::<Tier>, conflicts_with_all = ["update", "check_reproducible"])]
+    pub with_tests: Option<Tier>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

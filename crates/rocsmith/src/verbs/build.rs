@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use rocsmith_diagnostic::Result;
-use rocsmith_engine::{Builder, Output, Plan, Product};
+use rocsmith_engine::testing::{Wanted, test_packages};
+use rocsmith_engine::{Builder, Output, Plan, Product, Task};
 use rocsmith_recipe::{Layout, Stack};
 use rocsmith_store::Area;
 use serde_json::json;
@@ -19,14 +20,26 @@ pub(super) struct Finished<'a> {
     pub(super) output: &'a Output,
     pub(super) plan: &'a Plan<'a>,
     pub(super) products: BTreeMap<&'a str, Product>,
+    pub(super) wanted: Vec<Wanted>,
 }
+
+/// What will be done with a build.
+#[derive(Default)]
+pub(super) struct Uses<'a> {
+    /// The Debian packages that it takes.
+    pub(super) tools: &'a [&'static str],
+    pub(super) further_layout: Option<Layout>,
+    /// Picks the tests, before anything slow starts.
+    pub(super) tests: Option<&'a PickTests<'a>>,
+}
+
+type PickTests<'a> = dyn Fn(&Stack, &[Task<'_>]) -> Result<Vec<Wanted>> + 'a;
 
 pub(super) fn run(invocation: &Invocation<'_>, selection: &Selection) -> Result<()> {
     build_then(
         invocation,
         selection,
-        &[],
-        None,
+        Uses::default(),
         |Finished { builder, output, plan, products, .. }| {
             let (mut components, mut text) = (Vec::new(), String::new());
             for planned in plan.steps.iter().filter(|planned| planned.task.is_chosen) {
@@ -50,18 +63,18 @@ pub(super) fn run(invocation: &Invocation<'_>, selection: &Selection) -> Result<
     )
 }
 
-/// Builds the selection, and hands the result to `then`, which may use the packages in `tools`.
+/// Builds the selection, and hands the result to `then`.
 pub(super) fn build_then(
     invocation: &Invocation<'_>,
     selection: &Selection,
-    tools: &[&'static str],
-    further_layout: Option<Layout>,
+    Uses { tools, further_layout, tests }: Uses<'_>,
     then: impl FnOnce(Finished<'_>) -> Result<()>,
 ) -> Result<()> {
     let (stack, store, epoch) = (invocation.stack()?, invocation.store()?, source_date_epoch()?);
     let output = Output::create(&invocation.out_dir()?, &stack)?;
     let (_, mut tasks) = plan::tasks(invocation, &stack, &store, selection)?;
     tasks.iter_mut().for_each(|task| task.layouts.extend(further_layout));
+    let wanted = tests.map_or(Ok(Vec::new()), |pick| pick(&stack, &tasks))?;
 
     let mut needs = invocation.environment_needs();
     needs.extend(tasks.iter().flat_map(|task| rocsmith_engine::host_needs(task.component)));
@@ -70,12 +83,21 @@ pub(super) fn build_then(
     let mut environment = invocation.environment(&stack, &store, &logs)?;
     let roots: Vec<_> = tasks
         .iter()
-        .flat_map(|task| [task.packages.clone(), [&task.packages, tools].concat()])
+        .flat_map(|task| {
+            [task.packages.clone(), [&task.packages, tools].concat(), test_packages(task, &wanted)]
+        })
         .collect();
     environment.secure(&roots)?;
 
     let plan = Plan::new(tasks, &environment, &store, epoch)?;
     let builder = invocation.builder(&environment, &store, &logs);
     let products = builder.build(&plan, &output)?;
-    then(Finished { stack: &stack, builder: &builder, output: &output, plan: &plan, products })
+    then(Finished {
+        stack: &stack,
+        builder: &builder,
+        output: &output,
+        plan: &plan,
+        products,
+        wanted,
+    })
 }

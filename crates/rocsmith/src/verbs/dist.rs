@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use rocsmith_diagnostic::{Error, Reporter, Result};
+use rocsmith_engine::testing::refuse_other_gpus;
 use rocsmith_engine::{Planned, Task};
 use rocsmith_package::refresh::{self, Change, Refresh};
 use rocsmith_package::{Built, BuiltOn, Choices, Dist, Format, GpuSplit};
 use rocsmith_package::{Pristine, VendoredCrates, Workshop};
-use rocsmith_recipe::{Component, Layout};
+use rocsmith_recipe::{Component, Layout, Stack};
 use rocsmith_store::{Inputs, Key};
-use rocsmith_toolchain::Sandbox;
+use rocsmith_toolchain::{Gpus, Sandbox};
 
-use super::build::{Finished, build_then};
-use super::reproducible;
+use super::build::{Finished, Uses, build_then};
+use super::{reproducible, test, test_from};
 use crate::Invocation;
 use crate::cli::{DistArgs, Selection, SplitBy};
 
@@ -45,8 +46,22 @@ pub(super) fn run(
         return reproducible::run(invocation, selection, &formats, args);
     }
     let tools: Vec<&str> = formats.iter().flat_map(|format| format.tools()).copied().collect();
-    build_then(invocation, selection, &tools, choices.layout, |finished| {
+    let pick = |_: &Stack, tasks: &[Task<'_>]| {
+        let wanted =
+            |tier: Option<_>| tier.map_or(Vec::new(), |it| test::wanted(invocation, tasks, it));
+        if args.require_gpu {
+            refuse_other_gpus(&Gpus::find(), &wanted(args.test))?;
+        }
+        Ok(wanted(args.test.max(args.with_tests)))
+    };
+    let uses = Uses { tools: &tools, further_layout: choices.layout, tests: Some(&pick) };
+    build_then(invocation, selection, uses, |finished| {
         let builder = finished.builder;
+        let jobs = finished.prepare_tests()?;
+        if let Some(tier) = args.test {
+            test::before_packaging(invocation, &finished, &jobs, tier, args.require_gpu)?;
+        }
+        test_from::require_kits(&jobs)?;
         let built: Vec<_> =
             finished.plan.steps.iter().map(|planned| finished.built(planned)).collect();
         let dist = Dist {
@@ -66,6 +81,7 @@ pub(super) fn run(
             return update(invocation, &dist, selection, folder, args.check);
         }
         let manifest = dist.write()?;
+        test_from::ship(&finished, &manifest, &jobs)?;
         // The manifest also keeps what earlier runs wrote.
         let paths = manifest.artifacts.iter().filter(|artifact| {
             artifact.package.is_some()

@@ -41,6 +41,9 @@ fn download_all(
     let builder = invocation.builder(&environment, store, &logs);
     for component in components {
         hashes.extend(builder.fetch(&Sources::read(component, stack, store)?)?);
+        if component.suites.iter().any(|suite| suite.needs_source()) {
+            builder.fetch(&Sources::read_with_tests(component, stack, store)?)?;
+        }
     }
     hashes.sort();
     hashes.dedup();

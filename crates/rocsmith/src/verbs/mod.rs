@@ -17,6 +17,9 @@ mod repo;
 mod report;
 mod reproducible;
 mod shell;
+mod sweep;
+mod test;
+mod test_from;
 
 use std::process::ExitCode;
 
@@ -35,6 +38,8 @@ pub(crate) fn dispatch(invocation: &Invocation<'_>, verb: &Verb) -> Result<ExitC
         Verb::Repo(args) => repo::run(invocation, args)?,
         Verb::Lint(args) => lint::run(invocation, args)?,
         Verb::Build(selection) => build::run(invocation, selection)?,
+        Verb::Test(args) => test::run(invocation, args)?,
+        Verb::Sweep(args) => sweep::run(invocation, args)?,
         Verb::Plan(selection) => plan::run(invocation, selection)?,
         Verb::Init { folder } => new::init(invocation, folder)?,
         Verb::New(args) => new::run(invocation, args)?,

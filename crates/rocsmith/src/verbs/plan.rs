@@ -26,20 +26,7 @@ pub(super) fn tasks<'s>(
     let mut asked = Asked::by_user(invocation)?.map_or_else(|| Asked::by_stack(stack), Ok)?;
     let gpus = asked.resolve_for_build(console)?;
     console.note(&format!("GPUs: {gpus} (from {})", asked.origin));
-    for series in stack.stray_series() {
-        console.warn(&format!(
-            "{} is not applied: no component has that folder's name",
-            series.display()
-        ));
-    }
-    let names = named(stack, selection)?;
-    let mut tasks = rocsmith_engine::tasks(stack, &names, &gpus, store)?;
-    for task in &mut tasks {
-        task.is_chosen = !selection.only || names.contains(&task.component.name);
-        for origin in task.component.origins().filter(|origin| origin.is_working_copy) {
-            console.note(&format!("{} is built from {}", task.component.name, origin.value));
-        }
-    }
+    let tasks = tasks_for(invocation, stack, store, selection, &gpus)?;
     for task in tasks.iter().filter(|task| !task.dropped_gpus.is_empty()) {
         let (name, dropped) = (&task.component.name, &task.dropped_gpus);
         console.warn(&format!(
@@ -48,6 +35,31 @@ pub(super) fn tasks<'s>(
         ));
     }
     Ok((gpus, tasks))
+}
+
+pub(super) fn tasks_for<'s>(
+    invocation: &Invocation<'_>,
+    stack: &'s Stack,
+    store: &Store,
+    selection: &Selection,
+    gpus: &TargetList,
+) -> Result<Vec<Task<'s>>> {
+    let console = invocation.console;
+    for series in stack.stray_series() {
+        console.warn(&format!(
+            "{} is not applied: no component has that folder's name",
+            series.display()
+        ));
+    }
+    let names = named(stack, selection)?;
+    let mut tasks = rocsmith_engine::tasks(stack, &names, gpus, store)?;
+    for task in &mut tasks {
+        task.is_chosen = !selection.only || names.contains(&task.component.name);
+        for origin in task.component.origins().filter(|origin| origin.is_working_copy) {
+            console.note(&format!("{} is built from {}", task.component.name, origin.value));
+        }
+    }
+    Ok(tasks)
 }
 
 /// The components that the user asked for, without those that they merely need.

@@ -1,0 +1,81 @@
+//! The tests that an unfinished sweep has run. Its builds are in the cache.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use rocsmith_diagnostic::{Error, Result};
+use rocsmith_report::{Blame, Report, Span, Test, TestState};
+use rocsmith_store::tree;
+use serde::{Deserialize, Serialize};
+
+use crate::testing::Wanted;
+
+const FILE: &str = "journal.jsonl";
+
+#[derive(Serialize, Deserialize)]
+struct Line {
+    /// That of the report.
+    build: String,
+    test: Test,
+    span: Span,
+}
+
+pub struct Journal {
+    path: PathBuf,
+    file: fs_err::File,
+    build: String,
+    earlier: Vec<Line>,
+}
+
+impl Journal {
+    /// What it holds of another `build` is ignored. It keeps other runs out of `folder`.
+    pub fn open(folder: &Path, build: &str, starts_afresh: bool) -> Result<Journal> {
+        fs_err::create_dir_all(folder)?;
+        let path = folder.join(FILE);
+        let mut file = fs_err::OpenOptions::new().create(true).append(true).open(&path)?;
+        if let Err(std::fs::TryLockError::WouldBlock) = file.file().try_lock() {
+            return Err(Error::failed(format!("another sweep is writing to {}", folder.display()))
+                .help("wait for it, or name another folder with `--out`"));
+        }
+        if starts_afresh {
+            file.set_len(0)?;
+        }
+        let text = String::from_utf8_lossy(&fs_err::read(&path)?).into_owned();
+        let lines = text.lines().filter_map(|line| serde_json::from_str::<Line>(line).ok());
+        let earlier = lines.filter(|line| line.build == build).collect();
+        // The last line may have been cut short.
+        writeln!(file)?;
+        Ok(Journal { path, file, build: build.into(), earlier })
+    }
+
+    /// Keeps a result that running again would not improve on.
+    pub fn add(&self, test: &Test, span: Option<&Span>) {
+        let is_machines = test.failure.as_ref().is_some_and(|it| it.blame == Blame::Machine);
+        let Some(span) = span.filter(|_| !is_machines && test.state != TestState::Skipped) else {
+            return;
+        };
+        let line = Line { build: self.build.clone(), test: test.clone(), span: span.clone() };
+        // Without the line, the test only runs once more.
+        let _ = serde_json::to_string(&line)
+            .map(|line| self.file.file().write_all((line + "\n").as_bytes()));
+    }
+
+    /// Adds the earlier result of `wanted` to `report`, and says whether there is one.
+    pub(super) fn replay(&self, wanted: &Wanted, report: &mut Report) -> bool {
+        let Some(line) = self.earlier.iter().rfind(|line| wanted.is(&line.test)) else {
+            return false;
+        };
+        report.tests.push(line.test.clone());
+        report.spans.push(line.span.clone());
+        true
+    }
+
+    pub fn results(&self) -> usize {
+        self.earlier.len()
+    }
+
+    /// The next sweep runs every test again.
+    pub fn finish(self) -> Result<()> {
+        tree::remove(&self.path)
+    }
+}

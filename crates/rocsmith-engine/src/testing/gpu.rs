@@ -1,0 +1,109 @@
+//! Which GPU can run a test, and whether it still answers.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use rocsmith_diagnostic::{Error, Result};
+use rocsmith_report::Device;
+use rocsmith_target::{Target, TargetList};
+use rocsmith_toolchain::{Ending, Gpu, Gpus, Process, Step, driver_version};
+
+use super::Wanted;
+use super::bed::MadeBed;
+
+const ANSWERS_WITHIN: Duration = Duration::from_secs(30);
+const NOT_INSTALLED: Ending = Ending::Exited(127);
+
+/// Whether the runtime might pick the code for `wanted`, out of all that was `built`, on `device`.
+pub(super) fn may_load(device: Target, wanted: Target, built: &TargetList) -> bool {
+    device.devices().into_iter().any(|device| built.best_for(device) == Some(wanted))
+}
+
+/// Stops a job that has landed on a machine whose GPUs are all of the wrong kind.
+pub fn refuse_other_gpus(gpus: &Gpus, wanted: &[Wanted]) -> Result<()> {
+    let needed = TargetList::from_iter(wanted.iter().filter_map(|it| it.gpu));
+    let fits = |gpu: &Gpu| needed.iter().any(|it| may_load(gpu.target, it, &needed));
+    if needed.is_empty() || gpus.usable.is_empty() || gpus.usable.iter().any(fits) {
+        return Ok(());
+    }
+    Err(Error::failed(format!("the tests are for {needed}, but this machine has {}", names(&gpus.usable)))
+        .help("run them on another machine, or choose with `--gpu`; an empty ROCR_VISIBLE_DEVICES hides every GPU"))
+}
+
+fn names(gpus: &[Gpu]) -> String {
+    Vec::from_iter(BTreeSet::from_iter(gpus.iter().map(|it| it.target.to_string()))).join(", ")
+}
+
+/// Why no GPU of this machine runs the code for `wanted`.
+pub(super) fn why_none(gpus: &Gpus, wanted: Target, built: &TargetList) -> String {
+    let could = |gpu: &&Gpu| gpu.target.devices().into_iter().any(|it| wanted.runs_on(it));
+    match (gpus.usable.iter().find(could), gpus.forbidden.iter().find(could)) {
+        (Some(gpu), _) => format!("the {} here would load other code of {built}", gpu.target),
+        (_, Some(gpu)) => format!(
+            "this user cannot open the {} here: /dev/kfd and {} usually take the group `render`",
+            gpu.target,
+            gpu.render_node.display()
+        ),
+        _ if gpus.usable.is_empty() => "this machine has no AMD GPU to run it on".into(),
+        _ => format!("this machine has no {wanted}, only {}", names(&gpus.usable)),
+    }
+}
+
+pub(super) enum Answer {
+    /// With the settings of its features, where the runtime could be asked.
+    Alive(Target, Device),
+    /// With what was printed instead.
+    Silent(String),
+}
+
+/// Asks the runtime that the test would use.
+pub(super) fn probe(step: &Step<'_>, bed: &MadeBed<'_>, gpu: &Gpu) -> Result<Answer> {
+    let rocminfo = bed.command(Process::new("env").arg("rocminfo"));
+    let (ending, output) = step.run_limited(&rocminfo, ANSWERS_WITHIN)?;
+    let (target, name) = match (ending, first_gpu(&output)) {
+        (NOT_INSTALLED, _) => (gpu.target, None),
+        (Ending::Exited(0), Some(found)) => found,
+        (Ending::TimedOut, _) => {
+            return Ok(Answer::Silent(format!("rocminfo did not end within {ANSWERS_WITHIN:?}")));
+        }
+        _ => return Ok(Answer::Silent(super::verdict::last_lines(&output))),
+    };
+    let device = Device {
+        target: target.to_string(),
+        name,
+        node: gpu.node_name(),
+        driver: driver_version(),
+    };
+    Ok(Answer::Alive(target, device))
+}
+
+/// Each agent has a product's name, and then, if it is a GPU, the ID of its instruction set.
+fn first_gpu(listing: &str) -> Option<(Target, Option<String>)> {
+    let mut product = None;
+    for (key, value) in listing.lines().filter_map(|line| line.split_once(':')) {
+        match (key.trim(), value.trim().strip_prefix("amdgcn-amd-amdhsa--")) {
+            ("Marketing Name", _) => product = Some(value.trim()).filter(|it| !it.is_empty()),
+            ("Name", Some(id)) => return Some((id.parse().ok()?, product.map(String::from))),
+            _ => {}
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_device_counts_only_for_the_code_that_it_would_load() {
+        let loads = |device: &str, wanted: &str, built: &str| {
+            may_load(device.parse().unwrap(), wanted.parse().unwrap(), &built.parse().unwrap())
+        };
+        assert!(loads("gfx942:sramecc+:xnack-", "gfx942", "gfx942,gfx950"));
+        assert!(loads("gfx1101", "gfx11-generic", "gfx1100,gfx11-generic"));
+        assert!(loads("gfx90a", "gfx90a:xnack+", "gfx90a:xnack+,gfx90a:xnack-"));
+        assert!(!loads("gfx1100", "gfx11-generic", "gfx1100,gfx11-generic"));
+        assert!(!loads("gfx90a:sramecc+:xnack-", "gfx90a:xnack+", "gfx90a:xnack+"));
+        assert!(!loads("gfx90c", "gfx90a", "gfx90a") && !loads("gfx942", "gfx950", "gfx950"));
+    }
+}

@@ -1,0 +1,169 @@
+//! What `test --from` works with on another machine: the packages in a manifest, and the tests
+//! that `dist` leaves beside them in `tests/`.
+
+use std::path::{Path, PathBuf};
+
+use rocsmith_diagnostic::{Context, Error, Result};
+use rocsmith_recipe::{Layout, Suite};
+use rocsmith_store::{sha256_file, tree, write_atomically};
+use rocsmith_toolchain::Process;
+use serde::{Deserialize, Serialize};
+
+use crate::{Artifact, Format, ListedFile, Manifest, tarball};
+
+const FOLDER: &str = "tests";
+const FORMAT: u32 = 1;
+
+/// The formats whose files can be tested, the preferred one first.
+pub const FORMATS: [Format; 3] = [Format::Deb, Format::Rpm, Format::Tar];
+
+/// `tests/NAME.json`. Users store it: add, and never change.
+#[derive(Serialize, Deserialize)]
+pub struct ShippedTests {
+    format: u32,
+    /// That of the component's packages.
+    pub build: String,
+    /// The components whose files its tests see, in build order.
+    pub dependencies: Vec<String>,
+    /// The Debian packages of the root that they run in.
+    pub root_packages: Vec<String>,
+    pub suites: Vec<Suite>,
+    /// The archive of their programs and sources.
+    pub kit: Option<ListedFile>,
+    /// The names of the suites that it was built for.
+    pub kit_suites: Vec<String>,
+}
+
+impl ShippedTests {
+    pub fn new(
+        build: String,
+        dependencies: Vec<String>,
+        root_packages: Vec<String>,
+        suites: &[Suite],
+    ) -> Self {
+        let suites = suites.to_vec();
+        ShippedTests {
+            format: FORMAT,
+            build,
+            dependencies,
+            root_packages,
+            suites,
+            kit: None,
+            kit_suites: Vec::new(),
+        }
+    }
+
+    fn path(component: &str, extension: &str) -> PathBuf {
+        Path::new(FOLDER).join(format!("{component}.{extension}"))
+    }
+
+    /// Without a `kit`, that of an earlier run stays if it is for the same build and tests.
+    pub fn write(
+        mut self,
+        out: &Path,
+        component: &str,
+        kit: Option<&Path>,
+        epoch: u64,
+    ) -> Result<()> {
+        let (record, archive) =
+            (out.join(Self::path(component, "json")), Self::path(component, "tar.gz"));
+        let text = |suites: &[Suite]| serde_json::to_string(suites).ok();
+        let earlier = Self::read(out, component, &self.build).ok().flatten();
+        match (kit, earlier.filter(|it| text(&it.suites) == text(&self.suites))) {
+            (None, Some(earlier)) if earlier.kit.is_some() => return Ok(()),
+            (None, _) => tree::remove(&out.join(&archive))?,
+            (Some(kit), _) => {
+                fs_err::create_dir_all(out.join(FOLDER))?;
+                let staged = out.join(FOLDER).join(format!(".{component}"));
+                tarball::pack(kit, "", epoch, &staged)?;
+                fs_err::rename(staged, out.join(&archive))?;
+                self.kit = Some(ListedFile::read(out, &archive)?);
+            }
+        }
+        match self.suites.is_empty() {
+            true => tree::remove(&record),
+            false => write_atomically(
+                &record,
+                serde_json::to_string_pretty(&self).context("listing tests")? + "\n",
+            ),
+        }
+    }
+
+    /// `None` if the component has no tests.
+    pub fn read(out: &Path, component: &str, build: &str) -> Result<Option<ShippedTests>> {
+        let path = out.join(Self::path(component, "json"));
+        if !path.exists() {
+            return Ok(None);
+        }
+        let refuse = |cause: String| {
+            Error::bad_input(format!("{} {cause}", path.display())).help(
+                "copy the whole folder that `dist` wrote, and use the same rocsmith or a newer one",
+            )
+        };
+        let json: serde_json::Value = serde_json::from_slice(&fs_err::read(&path)?)
+            .map_err(|cause| refuse(format!("is damaged: {cause}")))?;
+        if json["format"] != FORMAT {
+            return Err(refuse(format!("has format {}", json["format"])));
+        }
+        match ShippedTests::deserialize(json)
+            .map_err(|cause| refuse(format!("is damaged: {cause}")))?
+        {
+            tests if tests.build == build => Ok(Some(tests)),
+            _ => Err(refuse("is from another build than the packages".into())),
+        }
+    }
+
+    /// Returns whether it has a kit to unpack into the new folder `to`.
+    pub fn unpack_kit(&self, out: &Path, to: &Path) -> Result<bool> {
+        let Some(kit) = &self.kit else { return Ok(false) };
+        unpack(out, kit, Format::Tar, to).map(|()| true)
+    }
+}
+
+impl Manifest {
+    /// All that installing a component in this format puts on a system, but for debug information.
+    pub fn packages_of(&self, component: &str, format: Format) -> Vec<&Artifact> {
+        let is_debug = |name: &String| {
+            ["-dbgsym", "-debuginfo", "-debugsource"].iter().any(|it| name.ends_with(it))
+        };
+        let own =
+            self.artifacts.iter().filter(|it| it.component == component && it.format == format);
+        own.filter(|it| it.package.as_ref().is_some_and(|name| !is_debug(name))).collect()
+    }
+}
+
+impl Artifact {
+    /// Adds its files to the folder `to`, once it has proved to be what the manifest lists.
+    pub fn unpack(&self, out: &Path, to: &Path) -> Result<()> {
+        unpack(out, &self.file(), self.format, to)
+    }
+}
+
+fn unpack(out: &Path, listed: &ListedFile, format: Format, to: &Path) -> Result<()> {
+    let file = out.join(&listed.path);
+    if sha256_file(&file).ok().as_ref() != Some(&listed.sha256) {
+        let fault = if file.exists() { "is not the file that `dist` wrote" } else { "is missing" };
+        return Err(Error::failed(format!("{} {fault}", file.display()))
+            .help("copy the whole folder again"));
+    }
+    fs_err::create_dir_all(to)?;
+    let script = match format {
+        Format::Deb => r#"dpkg-deb --fsys-tarfile "$0" | tar -x --no-same-owner -C "$1""#,
+        Format::Rpm => r#"rpm2archive - < "$0" | tar -xz --no-same-owner -C "$1""#,
+        _ => r#"tar -xz --no-same-owner -C "$1" < "$0""#,
+    };
+    let command = Process::new("sh").args(["-c", script]).arg(std::path::absolute(&file)?).arg(to);
+    command.read().map(drop).context(format!("unpacking {}", file.display()))
+}
+
+/// The layout of unpacked packages of this format.
+pub fn layout_of(tree: &Path, format: Format) -> Layout {
+    let mut in_opt = std::fs::read_dir(tree.join("opt")).into_iter().flatten().flatten();
+    let own = in_opt
+        .find_map(|it| Layout::with_prefix(&format!("/opt/{}", it.file_name().display())).ok()?);
+    own.unwrap_or(if format == Format::Rpm || tree.join("usr/lib64").exists() {
+        Layout::Lib64
+    } else {
+        Layout::Multiarch
+    })
+}
