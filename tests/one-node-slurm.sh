@@ -19,9 +19,13 @@ ip link set lo up
 ip address add 127.0.0.2/8 dev lo
 
 gres=
+index=0
 for node in /dev/dri/renderD*; do
     type=$(head -n 1 "$node" | cut -d : -f 1)
-    echo "Name=gpu Type=$type File=$node Flags=amd_gpu_env" >>"$folder/gres.conf"
+    # Slurm hands out only devices, and a stand-in's node is a plain file. This is /dev/null again.
+    file=$folder/gpu$((index++))
+    mknod "$file" c 1 3
+    echo "Name=gpu Type=$type File=$file Flags=amd_gpu_env" >>"$folder/gres.conf"
     gres+=${gres:+,}gpu:$type:1
 done
 cat >"$SLURM_CONF" <<END
