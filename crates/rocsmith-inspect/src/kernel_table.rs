@@ -9,7 +9,6 @@ use rocsmith_offload::{Kernel, Resources};
 
 use crate::Inventory;
 
-const MAX_NAME_LENGTH: usize = 140;
 const HEADINGS: &str = "VGPR  AGPR  SGPR     LDS  SCRATCH  VGPR SPILLS  SGPR SPILLS  KERNEL";
 
 /// One table for each file and GPU, each after an empty line. Kernels that spill come first.
@@ -45,17 +44,13 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// A symbol as its source spells it. A template's can fill a screen, so its middle is left out.
+/// A symbol as its source spells it. It is never shortened: two instances of a template may
+/// differ anywhere.
 pub(crate) fn readable(symbol: &str) -> String {
     let (name, version) = symbol.split_at(symbol.find('@').unwrap_or(symbol.len()));
     let demangled = Some(name).filter(|name| name.starts_with("_Z")).and_then(|name| {
         let options = DemangleOptions::new().no_return_type();
         Symbol::new(name).ok()?.demangle_with_options(&options).ok()
     });
-    let letters: Vec<char> = demangled.as_deref().unwrap_or(name).chars().collect();
-    if letters.len() <= MAX_NAME_LENGTH {
-        return String::from_iter(letters) + version;
-    }
-    let (start, end) = (MAX_NAME_LENGTH * 3 / 4, letters.len() - MAX_NAME_LENGTH / 4 + 1);
-    String::from_iter(letters[..start].iter().chain(&['…']).chain(&letters[end..])) + version
+    demangled.unwrap_or_else(|| name.into()) + version
 }

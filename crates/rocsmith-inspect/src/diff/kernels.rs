@@ -1,13 +1,13 @@
 //! Compares the kernels of two files, GPU by GPU.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use rocsmith_offload::Resources;
 use rocsmith_target::{Target, TargetList};
 use serde::Serialize;
 
 use super::pairing::Pair;
-use crate::File;
+use crate::{File, Inventory};
 
 /// Only for GPUs that both sides have. That a GPU came or went says all about its kernels.
 #[derive(Debug, Default, Serialize)]
@@ -34,9 +34,33 @@ pub(super) struct KernelChange<'a> {
     pub new: Resources,
 }
 
+/// The kernels that spill in a release, whichever file holds them.
+pub(super) struct KnownSpills<'a>(HashMap<(&'a str, Target), Vec<Resources>>);
+
+impl<'a> KnownSpills<'a> {
+    pub fn of(release: &'a Inventory) -> Self {
+        let mut known = HashMap::<_, Vec<_>>::new();
+        for object in release.files().flat_map(|file| file.code.code_objects()) {
+            let Some(gpu) = object.gpu.target() else { continue };
+            for kernel in object.kernels.iter().filter(|kernel| kernel.resources.spills() > 0) {
+                known.entry((lasting_name(&kernel.name), gpu)).or_default().push(kernel.resources);
+            }
+        }
+        KnownSpills(known)
+    }
+
+    fn explain(&self, name: &str, gpu: Target, new: Resources) -> bool {
+        self.0.get(&(name, gpu)).into_iter().flatten().any(|&old| !spills_more(new, old))
+    }
+}
+
+fn spills_more(new: Resources, old: Resources) -> bool {
+    new.vgpr_spills > old.vgpr_spills || new.sgpr_spills > old.sgpr_spills
+}
+
 impl<'a> KernelDiff<'a> {
     /// `gpus` are each side's targets: the file's or, where it has none, the release's.
-    pub fn of((old, new): Pair<'a>, gpus: [&TargetList; 2]) -> Self {
+    pub fn of((old, new): Pair<'a>, gpus: [&TargetList; 2], known: &KnownSpills) -> Self {
         let mut diff = KernelDiff::default();
         let [mut added, mut removed] = [(); 2].map(|()| BTreeMap::<&str, TargetList>::new());
         for (old_gpu, gpu) in counterparts(gpus[0], gpus[1]) {
@@ -46,8 +70,8 @@ impl<'a> KernelDiff<'a> {
             }
             for (name, new) in after {
                 let change = KernelChange { name, gpu, old: before.get(name).copied(), new };
-                let old = change.old.unwrap_or_default();
-                if new.vgpr_spills > old.vgpr_spills || new.sgpr_spills > old.sgpr_spills {
+                let has_only_moved = change.old.is_none() && known.explain(name, old_gpu, new);
+                if spills_more(new, change.old.unwrap_or_default()) && !has_only_moved {
                     diff.new_spills.push(change.clone());
                 }
                 match change.old {

@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use crate::kernel_table::counted;
 use crate::{File, Inventory};
-use kernels::KernelDiff;
+use kernels::{KernelDiff, KnownSpills};
 use pairing::Pair;
 
 /// clang names these after a hash of the compile, and no program links to them.
@@ -85,8 +85,8 @@ impl<'a> Diff<'a> {
     pub fn between(old: &'a Inventory, new: &'a Inventory) -> Self {
         let targets = [old.targets(), new.targets()];
         let pairs = pairing::pair(old, new);
-        let total = pairs.len();
-        let all = pairs.into_iter().map(|pair| FileDiff::of(pair, &targets));
+        let (total, spills) = (pairs.len(), KnownSpills::of(old));
+        let all = pairs.into_iter().map(|pair| FileDiff::of(pair, &targets, &spills));
         let files: Vec<_> = all.filter(FileDiff::has_changes).collect();
 
         let mut gpus = GpuDiff::of(&targets[0], &targets[1]);
@@ -145,7 +145,7 @@ impl GpuDiff {
 }
 
 impl<'a> FileDiff<'a> {
-    fn of((old, new): Pair<'a>, of_releases: &[TargetList; 2]) -> Self {
+    fn of((old, new): Pair<'a>, of_releases: &[TargetList; 2], spills: &KnownSpills) -> Self {
         let targets = [old, new].map(|file| file.map(File::served_targets));
         let [old_gpus, new_gpus] = targets.clone().map(Option::unwrap_or_default);
         let mut gpus = GpuDiff::of(&old_gpus, &new_gpus);
@@ -163,7 +163,7 @@ impl<'a> FileDiff<'a> {
             soname: Change { old: soname(old), new: soname(new) },
             gpus,
             sizes: sizes(old.into_iter(), new.into_iter()),
-            kernels: KernelDiff::of((old, new), compared),
+            kernels: KernelDiff::of((old, new), compared, spills),
             symbols: SymbolDiff {
                 added: new_symbols.difference(&old_symbols).copied().collect(),
                 removed: old_symbols.difference(&new_symbols).copied().collect(),

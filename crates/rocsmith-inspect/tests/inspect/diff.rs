@@ -119,6 +119,16 @@ files: 1 changed, 0 added, 0 removed, 0 unchanged";
 }
 
 #[test]
+fn a_kernel_that_moved_to_another_file_brings_no_new_spill() {
+    let spilling = |count| with_kernels(&[("gfx90a", &[("k", &[(".sgpr_spill_count", count)])])]);
+    let old = release(&[("a.so", spilling(3))]);
+    for (count, passes) in [(3, true), (4, false)] {
+        let new = release(&[("b.so", spilling(count))]);
+        assert_eq!(Diff::between(&old, &new).check(&[Regression::Spills]).is_ok(), passes);
+    }
+}
+
+#[test]
 fn a_library_is_followed_through_a_new_soname_or_a_new_name() {
     let old = [("lib/liba.so.1", exporting("liba.so.1", "one two three gone __hip_cuid_1"))];
     for name in ["liba.so.2", "librenamed.so"] {
