@@ -31,7 +31,7 @@ pub struct Row {
     pub case: Case,
     pub rocsmith: Usage,
     pub peers: BTreeMap<String, Usage>,
-    /// In the target's unit, against the fastest peer.
+    /// In the target's unit, against each round's fastest peer: the median over the rounds.
     pub result: f64,
     /// The same in processor time, which other work on the machine disturbs less.
     pub cpu_result: Option<f64>,
@@ -83,37 +83,48 @@ fn run_script(rig: &Rig<'_>, script: &Path, package: &Path, work: &Path) -> Resu
     rig.step("inspect: measure", |step| step.read(&command.dir(work)))
 }
 
+/// One contender's wall times, processor times and peaks, by round.
+type Columns = [Vec<f64>; 3];
+
 fn row(case: Case, runs: &str) -> Result<Row> {
-    let mut peers = usages(runs, if case == Case::InspectLibrary { "library" } else { "package" });
-    let own = peers.remove(OWN).filter(|_| !peers.is_empty());
-    let rocsmith = own.ok_or_else(|| Error::failed("a contender has no times").detail(runs))?;
-    let ratio = |seconds: fn(&Usage) -> f64| {
-        let best = peers.values().map(seconds).fold(f64::INFINITY, f64::min);
-        let own = seconds(&rocsmith);
-        if case == Case::InspectLibrary { best / own } else { own / best }
+    let mut peers = columns(runs, if case == Case::InspectLibrary { "library" } else { "package" });
+    let incomplete = || Error::failed("a contender has no times").detail(runs);
+    let own = peers.remove(OWN).ok_or_else(incomplete)?;
+    // The load on the machine drifts, so only the times of one round are compared.
+    let ratio = |column: usize| {
+        let in_round = |(round, own): (usize, &f64)| {
+            let times = peers.values().filter_map(|peer| peer[column].get(round).copied());
+            let best = times.reduce(f64::min)?;
+            Some(if case == Case::InspectLibrary { best / own } else { own / best })
+        };
+        let ratios = own[column].iter().enumerate().filter_map(in_round);
+        median(&Vec::from_iter(ratios)).ok_or_else(incomplete)
     };
+    let rocsmith = usage(&own).ok_or_else(incomplete)?;
     let (result, cpu_result) = match case {
         Case::InspectMemory => (rocsmith.peak_bytes / MEGABYTE, None),
-        _ => (ratio(|it| it.wall_seconds), Some(ratio(|it| it.cpu_seconds))),
+        _ => (ratio(0)?, Some(ratio(1)?)),
     };
+    let peers =
+        peers.iter().filter_map(|(&name, peer)| Some((name.into(), usage(peer)?))).collect();
     let target = case.target();
     Ok(Row { case, rocsmith, peers, result, cpu_result, target, met: target.judge(result) })
 }
 
 /// By contender, from the lines that the script printed for `input`.
-fn usages(runs: &str, input: &str) -> BTreeMap<String, Usage> {
-    let mut columns = BTreeMap::<&str, [Vec<f64>; 3]>::new();
+fn columns<'a>(runs: &'a str, input: &str) -> BTreeMap<&'a str, Columns> {
+    let mut all = BTreeMap::<&str, Columns>::new();
     for line in runs.lines().filter_map(|line| line.strip_prefix(input)) {
         let mut words = line.split_whitespace();
-        let columns = columns.entry(words.next().unwrap_or_default()).or_default();
+        let columns = all.entry(words.next().unwrap_or_default()).or_default();
         columns.iter_mut().zip(words).for_each(|(column, word)| column.extend(word.parse::<f64>()));
     }
-    let usage = |(name, [wall, cpu, peak]): (&str, [Vec<f64>; 3])| {
-        let peak_bytes = peak.into_iter().reduce(f64::max)? * 1024.0;
-        let usage = Usage { wall_seconds: median(&wall)?, cpu_seconds: median(&cpu)?, peak_bytes };
-        Some((name.into(), usage))
-    };
-    columns.into_iter().filter_map(usage).collect()
+    all
+}
+
+fn usage([wall, cpu, peak]: &Columns) -> Option<Usage> {
+    let peak_bytes = peak.iter().copied().reduce(f64::max)? * 1024.0;
+    Some(Usage { wall_seconds: median(wall)?, cpu_seconds: median(cpu)?, peak_bytes })
 }
 
 #[cfg(test)]
@@ -127,10 +138,12 @@ package dpkg-deb 12 16 9
 library rocsmith 0.01 0.01 5000
 library llvm-objdump 2 1 900000
 package rocsmith 99 20 300000
-package rocsmith 13 20 100000";
+package xz 90 16 9
+package rocsmith 13 20 100000
+package xz 5 20 9";
 
     #[test]
-    fn medians_are_held_against_the_fastest_peer() {
+    fn each_round_is_held_against_its_fastest_peer() {
         let results = CASES.map(|case| row(case, RUNS).unwrap());
         let expected = [
             (1.4, Some(1.25), Met::Neither),
