@@ -88,8 +88,7 @@ pub(crate) struct RawSuite {
     args: Option<Spanned<Vec<Spanned<String>>>>,
     tier: Option<Tier>,
     timeout: Option<Spanned<Value>>,
-    #[serde(default)]
-    retries: u32,
+    retries: Option<Spanned<Value>>,
     needs: Option<Spanned<Value>>,
     #[serde(default)]
     env: RawValues,
@@ -179,7 +178,7 @@ impl RawSuite {
                 .transpose()?)
             .unwrap_or_default(),
             timeout_seconds: timeout.transpose()?.unwrap_or(usual.timeout_seconds),
-            retries: self.retries,
+            retries: self.retries.as_ref().map_or(Ok(0), |value| retries(document, value))?,
             needs: self.needs.as_ref().map_or(Ok(Needs::AnyGpu), |value| needs(document, value))?,
             env: variables(&self.env)?,
             emulation: self.emulation.as_ref().map(variables).transpose()?,
@@ -211,6 +210,11 @@ fn needs(document: &Document, value: &Spanned<Value>) -> Result<Needs> {
         _ => crate::component::named_gpus(document, value, "a test's `needs`")
             .map(|gpus| Needs::OneOf(gpus.value)),
     }
+}
+
+fn retries(document: &Document, value: &Spanned<Value>) -> Result<u32> {
+    let count = document.text(value)?.trim().parse();
+    count.map_err(|_| document.error(value, "`retries` is not a count").help("write 0 or more"))
 }
 
 fn where_known(key: &str) -> Result<Option<TargetList>> {
@@ -364,6 +368,7 @@ mod tests {
     fn what_cannot_work_is_refused_with_its_place() {
         for (text, cause) in [
             ("runner = 'ctest'", "ctest needs a cmake build"),
+            ("retries = -1", "`retries` is not a count"),
             ("needs = 'cpu'", "a test cannot need `cpu`"),
             ("needs = ['gfx924']", "gfx924"),
             ("tier = 'quik'", "unknown value `quik`"),

@@ -78,6 +78,8 @@ fn a_sweep_goes_on_past_failures_and_shows_what_changed() {
     );
     assert_contains(&project.read("dist/sweep/index.html"), &["not for this GPU", "Stand-in"]);
 
+    project.run(&["test", "kernel", "--gpu=gfx942"]).exits(1).says(&["gfx906"]);
+
     project.edit("src/kernel/k.hip", "#error", "#warning");
     assert_eq!(sweep().exits(1).json()["builds"][10]["state"], "built");
     assert_contains(&project.read("dist/sweep/summary.md").to_lowercase(), &["fixed"]);

@@ -10,9 +10,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use rocsmith_diagnostic::Result;
-use rocsmith_recipe::{Stack, Tier};
+use rocsmith_recipe::{Stack, Suite, Tier};
 use rocsmith_report::{Build, BuildState, Report, Subject};
-use rocsmith_store::{Inputs, Key, hash_file};
+use rocsmith_store::{Inputs, Key, Store, hash_file};
 use rocsmith_target::{Target, TargetList};
 
 pub use journal::Journal;
@@ -20,7 +20,7 @@ pub use journal::Journal;
 use self::builds::Lane;
 use crate::recorder::Recorder;
 use crate::testing::{self, Job, Obstacle, Order, Tester, Wanted};
-use crate::{Builder, Task};
+use crate::{Builder, Sources, Task};
 
 /// What to do in some lanes. Deciding it takes no environment.
 #[derive(Clone)]
@@ -49,7 +49,7 @@ pub fn lane_name(subject: &Subject) -> String {
 }
 
 /// Identifies the recipes and sources of `tasks`, alike on every machine.
-pub fn identify(stack: &Stack, tasks: &[Task<'_>]) -> Result<Key> {
+pub fn identify(stack: &Stack, tasks: &[Task<'_>], store: &Store) -> Result<Key> {
     let mut inputs = Inputs::default();
     inputs.add("the stack", hash_file(&stack.file())?);
     for Task { component, sources, is_chosen, .. } in tasks {
@@ -58,6 +58,9 @@ pub fn identify(stack: &Stack, tasks: &[Task<'_>]) -> Result<Key> {
             inputs.add(&component.name, hash_file(file)?);
         }
         inputs.add(&component.name, sources.key()).add(&component.name, is_chosen);
+        if component.build.is_cargo() && component.suites.iter().any(Suite::needs_source) {
+            inputs.add(&component.name, Sources::read_with_tests(component, stack, store)?.key());
+        }
     }
     Ok(inputs.key())
 }

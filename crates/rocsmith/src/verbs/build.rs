@@ -36,31 +36,35 @@ pub(super) struct Uses<'a> {
 type PickTests<'a> = dyn Fn(&Stack, &[Task<'_>]) -> Result<Vec<Wanted>> + 'a;
 
 pub(super) fn run(invocation: &Invocation<'_>, selection: &Selection) -> Result<()> {
-    build_then(
-        invocation,
-        selection,
-        Uses::default(),
-        |Finished { builder, output, plan, products, .. }| {
-            let (mut components, mut text) = (Vec::new(), String::new());
-            for planned in plan.steps.iter().filter(|planned| planned.task.is_chosen) {
-                let component = planned.task.component;
-                let stage = output.stage(&component.name);
-                let (gpus, layout) = (&planned.task.gpus, builder.environment.layout());
-                let (_, verdict) =
-                    rocsmith_inspect::check_component(component, gpus, layout, &stage)?;
-                verdict.into_result().map_err(|error| error.prefixed(&component.name))?;
-                let mut entry = plan::to_json(planned);
-                entry["stage"] = stage.to_string_lossy().into();
-                entry["passes"] = json!(products[component.name.as_str()].passes);
-                entry["from_remote"] =
-                    builder.store.came_from_remote(Area::Components, &planned.key).into();
-                entry["steps"] = invocation.console.steps_of(&component.name);
-                components.push(entry);
-                text += &format!("{}\n", stage.display());
-            }
-            invocation.console.answer(&json!({ "components": components }), text)
-        },
-    )
+    build_then(invocation, selection, Uses::default(), |finished| {
+        finished.check_gpu_code()?;
+        let Finished { builder, output, plan, products, .. } = finished;
+        let (mut components, mut text) = (Vec::new(), String::new());
+        for planned in plan.steps.iter().filter(|planned| planned.task.is_chosen) {
+            let name = planned.task.component.name.as_str();
+            let mut entry = plan::to_json(planned);
+            entry["stage"] = output.stage(name).to_string_lossy().into();
+            entry["passes"] = json!(products[name].passes);
+            entry["from_remote"] = builder.store.came_from_remote(Area::Components, &planned.key).into();
+            entry["steps"] = invocation.console.steps_of(name);
+            components.push(entry);
+            text += &format!("{}\n", output.stage(name).display());
+        }
+        invocation.console.answer(&json!({ "components": components }), text)
+    })
+}
+
+impl Finished<'_> {
+    /// Fails unless each staged component holds code for exactly its GPUs.
+    pub(super) fn check_gpu_code(&self) -> Result<()> {
+        let layout = self.builder.environment.layout();
+        for Task { component, gpus, .. } in self.plan.steps.iter().map(|it| &it.task).filter(|it| it.is_chosen) {
+            let stage = self.output.stage(&component.name);
+            let (_, verdict) = rocsmith_inspect::check_component(component, gpus, layout, &stage)?;
+            verdict.into_result().map_err(|error| error.prefixed(&component.name))?;
+        }
+        Ok(())
+    }
 }
 
 /// Builds the selection, and hands the result to `then`.

@@ -29,7 +29,7 @@ pub(super) fn run(invocation: &Invocation<'_>, args: &TestArgs) -> Result<()> {
     let pick = |stack: &Stack, tasks: &[Task<'_>]| {
         let (mut round, wanted) = (round.borrow_mut(), wanted(invocation, tasks, args.tests.tier));
         round.report.stack.clone_from(&stack.name);
-        round.inputs.add("the sources", sweep::identify(stack, tasks)?);
+        round.inputs.add("the sources", sweep::identify(stack, tasks, &invocation.store()?)?);
         round.pick(wanted)
     };
     build_then(
@@ -95,12 +95,12 @@ pub(super) fn blank_report(options: &TestOptions) -> Report {
 
 impl Finished<'_> {
     pub(super) fn prepare_tests(&self) -> Result<Vec<Job>> {
-        match self.wanted.is_empty() {
-            true => Ok(Vec::new()),
-            false => {
-                self.builder.prepare_tests(self.stack, self.plan, &self.products, &self.wanted)
-            }
+        if self.wanted.is_empty() {
+            return Ok(Vec::new());
         }
+        // Or a test would be called built for a GPU that its library has no code for.
+        self.check_gpu_code()?;
+        self.builder.prepare_tests(self.stack, self.plan, &self.products, &self.wanted)
     }
 }
 

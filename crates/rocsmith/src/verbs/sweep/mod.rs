@@ -169,7 +169,7 @@ impl Whole<'_> {
         let mut inputs = Inputs::default();
         for group in &self.groups {
             let Sweep { stack, tasks, subject, gpus, tier, .. } = &group.sweep;
-            inputs.add("the sources", identify(stack, tasks)?);
+            inputs.add("the sources", identify(stack, tasks, self.store)?);
             inputs.add("the lanes", format!("{subject:?} {gpus} {tier}"));
             if group.invocation.options.env == Env::Locked {
                 inputs.add("the environment", group.environment(self.store, &self.logs)?.key(&[])?);
