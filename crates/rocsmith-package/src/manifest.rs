@@ -72,6 +72,9 @@ pub struct Provenance {
     pub depends: Vec<String>,
     pub gpus: TargetList,
     pub environment: BuiltOn,
+    /// The names of its recipe's tests.
+    #[serde(default)]
+    pub tests: Vec<String>,
 }
 
 /// It names no folder of the builder's.
@@ -132,6 +135,7 @@ impl Provenance {
             depends: component.depends.iter().map(|on| on.name.clone()).collect(),
             gpus: built.gpus.clone(),
             environment: built_on.clone(),
+            tests: component.suites.iter().map(|suite| suite.name.clone()).collect(),
         })
     }
 }

@@ -32,6 +32,8 @@ pub struct ShippedTests {
     pub kit: Option<ListedFile>,
     /// The names of the suites that it was built for.
     pub kit_suites: Vec<String>,
+    /// Identifies what a kit is built from, beyond the component.
+    pub kit_inputs: String,
 }
 
 impl ShippedTests {
@@ -50,6 +52,7 @@ impl ShippedTests {
             suites,
             kit: None,
             kit_suites: Vec::new(),
+            kit_inputs: String::new(),
         }
     }
 
@@ -67,9 +70,8 @@ impl ShippedTests {
     ) -> Result<()> {
         let (record, archive) =
             (out.join(Self::path(component, "json")), Self::path(component, "tar.gz"));
-        let text = |suites: &[Suite]| serde_json::to_string(suites).ok();
-        let earlier = Self::read(out, component, &self.build).ok().flatten();
-        match (kit, earlier.filter(|it| text(&it.suites) == text(&self.suites))) {
+        let earlier = Self::read(out, component, &self.build).ok();
+        match (kit, earlier.filter(|it| it.kit_inputs == self.kit_inputs)) {
             (None, Some(earlier)) if earlier.kit.is_some() => return Ok(()),
             (None, _) => tree::remove(&out.join(&archive))?,
             (Some(kit), _) => {
@@ -89,18 +91,16 @@ impl ShippedTests {
         }
     }
 
-    /// `None` if the component has no tests.
-    pub fn read(out: &Path, component: &str, build: &str) -> Result<Option<ShippedTests>> {
+    pub fn read(out: &Path, component: &str, build: &str) -> Result<ShippedTests> {
         let path = out.join(Self::path(component, "json"));
-        if !path.exists() {
-            return Ok(None);
-        }
         let refuse = |cause: String| {
             Error::bad_input(format!("{} {cause}", path.display())).help(
                 "copy the whole folder that `dist` wrote, and use the same rocsmith or a newer one",
             )
         };
-        let json: serde_json::Value = serde_json::from_slice(&fs_err::read(&path)?)
+        let bytes =
+            std::fs::read(&path).map_err(|cause| refuse(format!("cannot be read: {cause}")))?;
+        let json: serde_json::Value = serde_json::from_slice(&bytes)
             .map_err(|cause| refuse(format!("is damaged: {cause}")))?;
         if json["format"] != FORMAT {
             return Err(refuse(format!("has format {}", json["format"])));
@@ -108,7 +108,7 @@ impl ShippedTests {
         match ShippedTests::deserialize(json)
             .map_err(|cause| refuse(format!("is damaged: {cause}")))?
         {
-            tests if tests.build == build => Ok(Some(tests)),
+            tests if tests.build == build => Ok(tests),
             _ => Err(refuse("is from another build than the packages".into())),
         }
     }

@@ -25,6 +25,7 @@ struct Document<'a> {
 
 impl Report {
     pub const FILE: &str = "report.json";
+    const FILES: [&str; 4] = [Self::FILE, "junit.xml", "summary.md", "index.html"];
 
     /// The file that `path` means: itself, the one in that folder, or the one in its `sweep/` or
     /// `test/`.
@@ -85,18 +86,18 @@ impl Report {
         let files = self.with_view(earlier, |view| -> Result<_> {
             let json =
                 serde_json::to_string_pretty(&self.document(view)).context("writing JSON")?;
-            Ok([
-                (Self::FILE, json + "\n"),
-                ("junit.xml", junit::render(view)),
-                ("summary.md", markdown::render(view)),
-                ("index.html", html::render(view)),
-            ])
+            Ok([json + "\n", junit::render(view), markdown::render(view), html::render(view)])
         })?;
         let write = |(name, text)| {
             let path = dir.join(name);
             rocsmith_store::write_atomically(&path, text).map(|()| path)
         };
-        files.into_iter().map(write).collect()
+        Self::FILES.into_iter().zip(files).map(write).collect()
+    }
+
+    /// Removes what [`Self::write`] wrote.
+    pub fn withdraw(dir: &Path) -> Result<()> {
+        Self::FILES.iter().try_for_each(|name| rocsmith_store::tree::remove(&dir.join(name)))
     }
 }
 

@@ -10,7 +10,7 @@ const TOPOLOGY: &str = "/sys/class/kfd/kfd/topology/nodes";
 /// Every compute job goes through this, whichever GPU it is for.
 pub const COMPUTE_NODE: &str = "/dev/kfd";
 
-/// The variables by which a scheduler or a user hands out GPUs. The first that is set counts.
+/// The variables by which a scheduler or a user hands out GPUs: the runtime's, then HIP's.
 pub const VISIBILITY_VARIABLES: [&str; 4] =
     ["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"];
 
@@ -33,20 +33,34 @@ pub struct Gpus {
 
 /// Empty where there is no driver or no GPU. Needs no part of ROCm.
 pub fn local_gpus() -> Vec<Target> {
-    gpus_in(Path::new(TOPOLOGY)).into_iter().map(|gpu| gpu.target).collect()
+    gpus_in(Path::new(TOPOLOGY), |_| true).usable.into_iter().map(|gpu| gpu.target).collect()
 }
 
 impl Gpus {
     pub fn find() -> Gpus {
         let opens = |node: &Path| File::options().read(true).write(true).open(node).is_ok();
-        let (mut usable, forbidden): (Vec<_>, _) = (gpus_in(Path::new(TOPOLOGY)).into_iter())
-            .partition(|gpu| opens(Path::new(COMPUTE_NODE)) && opens(&gpu.render_node));
-        // The runtime does not count a GPU that it cannot open.
-        usable.iter_mut().enumerate().for_each(|(index, gpu)| gpu.index = index);
-        if let Some(list) = VISIBILITY_VARIABLES.iter().find_map(|name| std::env::var(name).ok()) {
-            usable.retain(|gpu| list.split(',').any(|word| gpu.is_called(word.trim())));
+        let mut gpus =
+            gpus_in(Path::new(TOPOLOGY), |node| opens(Path::new(COMPUTE_NODE)) && opens(node));
+        let [runtimes, hips @ ..] = VISIBILITY_VARIABLES.map(|name| std::env::var(name).ok());
+        gpus.narrow(runtimes.as_deref(), hips.iter().flatten().next().map(String::as_str));
+        gpus
+    }
+
+    /// HIP counts among the GPUs that the runtime's list leaves. A scheduler that gives both the
+    /// same list means it once.
+    fn narrow(&mut self, runtimes: Option<&str>, hips: Option<&str>) {
+        let mut words =
+            runtimes.or(hips).map(|list| Vec::from_iter(list.split(',').map(str::trim)));
+        if let (Some(words), Some(hips)) =
+            (&mut words, hips.filter(|it| runtimes.is_some_and(|own| own != *it)))
+        {
+            let chosen =
+                hips.split(',').filter_map(|at| words.get(at.trim().parse::<usize>().ok()?));
+            *words = chosen.copied().collect();
         }
-        Gpus { usable, forbidden }
+        self.usable.retain(|gpu| {
+            words.as_ref().is_none_or(|it| it.iter().any(|word| gpu.is_called(word)))
+        });
     }
 }
 
@@ -77,27 +91,37 @@ pub fn host_name() -> String {
     std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default().trim().into()
 }
 
-fn gpus_in(nodes: &Path) -> Vec<Gpu> {
+fn gpus_in(nodes: &Path, opens: impl Fn(&Path) -> bool) -> Gpus {
     let mut nodes = Vec::from_iter(std::fs::read_dir(nodes).into_iter().flatten().flatten());
     nodes.sort_by_key(|node| node.file_name().to_string_lossy().parse::<u32>().ok());
-    let gpu = |node: &std::fs::DirEntry| {
-        let properties = std::fs::read_to_string(node.path().join("properties")).ok()?;
+    let (mut gpus, mut index) = (Gpus::default(), 0);
+    for node in nodes {
+        let properties =
+            std::fs::read_to_string(node.path().join("properties")).unwrap_or_default();
         let property = |name: &str| {
             let mut pairs = properties.lines().filter_map(|line| line.split_once(' '));
-            pairs.find(|(key, _)| *key == name)?.1.trim().parse::<u64>().ok()
+            pairs
+                .find(|(key, _)| *key == name)
+                .and_then(|(_, value)| value.trim().parse().ok())
+                .unwrap_or(0u64)
         };
         // Two decimal digits each for minor and stepping, which the name writes in hex.
-        let version = property("gfx_target_version")?;
+        let version = property("gfx_target_version");
         let name = format!("gfx{}{:x}{:x}", version / 10000, version / 100 % 100, version % 100);
-        Some(Gpu {
-            target: Target::new(Processor::named(&name)?, None, None),
-            render_node: format!("/dev/dri/renderD{}", property("drm_render_minor").unwrap_or(0))
-                .into(),
-            index: 0,
-            unique_id: property("unique_id").unwrap_or(0),
-        })
-    };
-    nodes.iter().filter_map(gpu).collect()
+        let render_node =
+            PathBuf::from(format!("/dev/dri/renderD{}", property("drm_render_minor")));
+        let is_usable = version != 0 && opens(&render_node);
+        let gpu = Processor::named(&name).map(|processor| Gpu {
+            target: Target::new(processor, None, None),
+            unique_id: property("unique_id"),
+            render_node,
+            index,
+        });
+        if is_usable { &mut gpus.usable } else { &mut gpus.forbidden }.extend(gpu);
+        // The runtime counts every GPU that it can open, also one of a kind unknown here.
+        index += usize::from(is_usable);
+    }
+    gpus
 }
 
 #[cfg(test)]
@@ -105,19 +129,32 @@ mod tests {
     use super::*;
 
     #[test]
-    fn reads_gpu_nodes_and_skips_the_cpu() {
+    fn gpus_are_numbered_and_narrowed_as_by_the_runtime() {
         let nodes = tempfile::tempdir().unwrap();
-        for (node, version) in [(0, 0), (10, 90010), (2, 110501)] {
+        // The CPU, a GPU that cannot be opened, and one of an unknown kind come first.
+        for (node, version) in [(0, 0), (1, 110000), (2, 990909), (3, 110501), (10, 90010)] {
             let dir = nodes.path().join(node.to_string());
             std::fs::create_dir(&dir).unwrap();
-            let properties = format!("unique_id 255\ngfx_target_version {version}\n");
+            let properties = format!(
+                "unique_id {node}\ndrm_render_minor {node}\ngfx_target_version {version}\n"
+            );
             std::fs::write(dir.join("properties"), properties).unwrap();
         }
-        let gpus = gpus_in(nodes.path());
-        assert_eq!(
-            Vec::from_iter(gpus.iter().map(|it| it.target.to_string())),
-            ["gfx1151", "gfx90a"]
-        );
-        assert!(gpus[0].is_called("GPU-00000000000000ff") && !gpus[0].is_called("GPU-fe"));
+        let usable = |runtimes, hips| {
+            let mut gpus = gpus_in(nodes.path(), |node| !node.ends_with("renderD1"));
+            gpus.narrow(runtimes, hips);
+            Vec::from_iter(gpus.usable.iter().map(|it| format!("{} {}", it.index, it.target)))
+                .join(", ")
+        };
+        assert_eq!(usable(None, None), "1 gfx1151, 2 gfx90a");
+        assert_eq!(usable(Some(""), None), "");
+        for (runtimes, hips) in [
+            (None, Some("2")),
+            (Some("2"), Some("2")),
+            (Some("1, 2"), Some("1")),
+            (Some("GPU-000a"), None),
+        ] {
+            assert_eq!(usable(runtimes, hips), "2 gfx90a");
+        }
     }
 }

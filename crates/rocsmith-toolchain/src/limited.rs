@@ -59,11 +59,39 @@ pub(crate) fn run(process: &Process, output: File, limit: Duration) -> Result<En
         Ok(None)
     };
     let code = wait(limit)?;
+    if code.is_none() {
+        // Some may have left the group, as what `timeout` starts does.
+        let all = child.pids().into_iter().flat_map(with_descendants).map(|pid| pid.to_string());
+        // It fails for those that have just ended.
+        let _ = Process::new("sh").args(["-c", r#"kill -s KILL "$@""#, "sh"]).args(all).read();
+    }
     drop(group);
     match code {
         Some(code) => Ok(Ending::Exited(code)),
         None => wait(GRACE).map(|_| Ending::TimedOut),
     }
+}
+
+fn with_descendants(root: u32) -> Vec<u32> {
+    let parent_of = |entry: std::fs::DirEntry| {
+        let status = std::fs::read_to_string(entry.path().join("status")).ok()?;
+        let parent =
+            status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()?;
+        Some((entry.file_name().to_str()?.parse().ok()?, parent))
+    };
+    let processes: Vec<(u32, u32)> =
+        std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(parent_of).collect();
+    let (mut all, mut next) = (vec![root], 0);
+    while let Some(&pid) = all.get(next) {
+        all.extend(
+            processes
+                .iter()
+                .filter(|(child, parent)| *parent == pid && *child != root)
+                .map(|(child, _)| child),
+        );
+        next += 1;
+    }
+    all
 }
 
 #[cfg(test)]
@@ -72,9 +100,10 @@ mod tests {
 
     #[test]
     fn no_process_outlives_the_command() {
-        for (rest, seconds, ending) in
-            [("wait", 2, Ending::TimedOut), ("kill -s SEGV $$", 60, Ending::Exited(139))]
-        {
+        for (rest, seconds, ending) in [
+            ("timeout 30 sh -c 'sleep 20; echo alive'", 2, Ending::TimedOut),
+            ("kill -s SEGV $$", 60, Ending::Exited(139)),
+        ] {
             // The reader sees the end only when every process that holds the pipe has gone.
             let (reader, writer) = std::io::pipe().unwrap();
             let script = format!("trap '' TERM; (sleep 20; echo alive) & {rest}");

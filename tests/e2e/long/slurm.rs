@@ -85,3 +85,16 @@ fn lost_jobs_blame_the_machine_and_an_interrupted_sweep_finds_its_jobs() {
     );
     assert_contains(&run.stdout, &["the tests are for gfx950, but this machine has gfx90a"]);
 }
+
+#[test]
+#[ignore = "long: cargo xtask ci slurm"]
+fn a_mistake_or_an_edit_is_not_taken_for_a_missing_gpu() {
+    let project = cluster();
+    let script = "! sweep --gpu gfx90a --sbatch-test=--partition=nowhere || exit 9
+        scontrol update partition=all state=down; sweep --gpu gfx942 &
+        await build-gfx942 pending; echo >>src/probe/LICENSE; scontrol update partition=all state=up
+        ! wait $! || exit 9
+        sweep --gpu gfx942 --require-gpu";
+    let messages = ["check `--sbatch-test`", "saw other sources or recipes", "Slurm took no job"];
+    on_cluster(&project, script).exits(1).says(&messages);
+}

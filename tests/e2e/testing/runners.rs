@@ -34,6 +34,7 @@ fn ctest_and_gtest_report_each_case() {
             "gtest-skips",
             "runner = 'gtest'\ncommand = ['{artifacts}/cases', '--gtest_filter=Gpu.*']",
         ),
+        ("partly", "command = ['{artifacts}/cases', '--gtest_filter=-Broken.*']"),
         ("wrapped", "command = ['{artifacts}/cases', '--gtest_filter=Gpu.*']"),
     ]);
     let report = project.run(&["test", "--json"]).exits(1).json();
@@ -44,6 +45,7 @@ fn ctest_and_gtest_report_each_case() {
             "ctest-empty: skipped",
             "gtest: failed, known",
             "gtest-skips: skipped",
+            "partly: passed",
             "wrapped: skipped"
         ]
     );
@@ -56,6 +58,7 @@ fn ctest_and_gtest_report_each_case() {
             "lost-program: failed"
         ]
     );
+    assert_eq!(states(&named(&report, "partly")["cases"]), ["Gpu.SkipsItselfWithoutOne: skipped"]);
     let gtest = named(&report, "gtest");
     assert_eq!(
         states(&gtest["cases"]),

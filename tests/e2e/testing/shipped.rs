@@ -48,6 +48,9 @@ fn another_machine_tests_the_very_packages() {
     test(&["--gpu=gfx950"]).exits(1).says(&["built for gfx1100, gfx90a, and not for gfx950"]);
     project.on_host("echo >>dist/deb/libanswer1_1.0-1_amd64.deb");
     test(&[]).exits(1).says(&["libanswer1_1.0-1_amd64.deb is not the file that `dist` wrote"]);
+    assert!(!other.path("dist/test/junit.xml").exists());
+    other.on_host("rm -r shipped/tests");
+    other.run(&["test", "--from=shipped"]).exits(2).says(&["answer.json cannot be read"]);
 }
 
 #[test]

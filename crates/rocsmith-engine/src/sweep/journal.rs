@@ -61,8 +61,12 @@ impl Journal {
     }
 
     /// Adds the earlier result of `wanted` to `report`, and says whether there is one.
-    pub(super) fn replay(&self, wanted: &Wanted, report: &mut Report) -> bool {
-        let Some(line) = self.earlier.iter().rfind(|line| wanted.is(&line.test)) else {
+    /// On a machine that `has_gpus`, an emulated one is none.
+    pub(super) fn replay(&self, wanted: &Wanted, has_gpus: bool, report: &mut Report) -> bool {
+        let stands = |test: &Test| !(has_gpus && wanted.gpu.is_some() && test.device.is_none());
+        let Some(line) =
+            self.earlier.iter().rfind(|line| wanted.is(&line.test) && stands(&line.test))
+        else {
             return false;
         };
         report.tests.push(line.test.clone());

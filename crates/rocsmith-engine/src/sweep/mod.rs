@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use rocsmith_diagnostic::Result;
-use rocsmith_recipe::{Stack, Suite, Tier};
+use rocsmith_recipe::{Stack, Tier};
 use rocsmith_report::{Build, BuildState, Report, Subject};
 use rocsmith_store::{Inputs, Key, Store, hash_file};
 use rocsmith_target::{Target, TargetList};
@@ -20,7 +20,7 @@ pub use journal::Journal;
 use self::builds::Lane;
 use crate::recorder::Recorder;
 use crate::testing::{self, Job, Obstacle, Order, Tester, Wanted};
-use crate::{Builder, Sources, Task};
+use crate::{Builder, Task};
 
 /// What to do in some lanes. Deciding it takes no environment.
 #[derive(Clone)]
@@ -58,9 +58,7 @@ pub fn identify(stack: &Stack, tasks: &[Task<'_>], store: &Store) -> Result<Key>
             inputs.add(&component.name, hash_file(file)?);
         }
         inputs.add(&component.name, sources.key()).add(&component.name, is_chosen);
-        if component.build.is_cargo() && component.suites.iter().any(Suite::needs_source) {
-            inputs.add(&component.name, Sources::read_with_tests(component, stack, store)?.key());
-        }
+        inputs.add_each(&component.name, testing::own_sources(component, stack, store)?);
     }
     Ok(inputs.key())
 }
@@ -158,7 +156,7 @@ impl<'a> Sweep<'a> {
         for (index, task) in self.tasks.iter().enumerate() {
             for lane in &lanes {
                 let mut wanted = self.wanted_of(task, lane.gpu);
-                wanted.retain(|it| !journal.replay(it, report));
+                wanted.retain(|it| !journal.replay(it, !tester.gpus.usable.is_empty(), report));
                 match lane.order(index, &wanted) {
                     Some(order) => orders.push(order),
                     None => self.place_elsewhere(index, wanted, &lanes, &mut orders, &mut jobs),

@@ -1,17 +1,19 @@
 //! Runs each lane of a sweep as Slurm jobs: one that builds, and one on a GPU that tests.
 //! The jobs are this program again. They share the folder of results with it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use rocsmith_diagnostic::{Context, Event, Reporter, Result};
+use rocsmith_diagnostic::{Context, Error, Event, Reporter, Result};
 use rocsmith_report::{Blame, BuildState, Failure, Report, Test, TestState};
 use rocsmith_store::{tree, write_atomically};
 use rocsmith_toolchain::Process;
 use serde::{Deserialize, Serialize};
 
 const STATE: &str = "jobs.json";
+const NO_SUCH_GRES: [&str; 2] =
+    ["Requested node configuration is not available", "Invalid generic resource"];
 const TRIES: usize = 2;
 /// For how long Slurm's controller may be away.
 const PATIENCE: Duration = Duration::from_secs(600);
@@ -59,7 +61,7 @@ pub struct Slurm<'a> {
 /// Kept on disk, so that a sweep that was interrupted finds its jobs again.
 #[derive(Default, Serialize, Deserialize)]
 struct State {
-    build: String,
+    asked: String,
     lanes: BTreeMap<String, Submitted>,
 }
 
@@ -67,8 +69,12 @@ struct State {
 struct Submitted {
     /// Job numbers, the latest last.
     jobs: BTreeMap<Phase, Vec<String>>,
-    /// What sbatch said against the test job.
+    /// Why there is no test job.
+    #[serde(skip)]
     refusal: Option<String>,
+    /// What the user was last told that its job waits for.
+    #[serde(skip)]
+    obstacle: String,
 }
 
 /// The tests of a build job's report that are left for a GPU.
@@ -84,9 +90,10 @@ fn is_awaiting_gpu(test: &Test) -> bool {
 }
 
 impl Slurm<'_> {
-    /// Returns one report for each lane, once all have ended.
-    pub fn run(&self, build: &str, lanes: &[LaneJobs]) -> Result<Vec<Report>> {
-        let mut state = self.resume(build)?;
+    /// Returns one report for each lane, once all have ended. The jobs of an interrupted sweep
+    /// are taken over if it was `asked` the same.
+    pub fn run(&self, asked: &str, lanes: &[LaneJobs]) -> Result<Vec<Report>> {
+        let mut state = self.resume(asked)?;
         let (mut reports, start) = (BTreeMap::new(), Instant::now());
         while reports.len() < lanes.len() {
             let queued = self.queued(!state.lanes.is_empty())?;
@@ -115,28 +122,34 @@ impl Slurm<'_> {
         Ok(reports.into_values().collect())
     }
 
-    fn resume(&self, build: &str) -> Result<State> {
+    fn resume(&self, asked: &str) -> Result<State> {
         let earlier = std::fs::read(self.folder.join(STATE)).ok();
         let earlier: State =
             earlier.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
-        if earlier.build == build && !self.starts_afresh {
+        if earlier.asked == asked && !self.starts_afresh {
             self.reporter.note("going on with the jobs of the interrupted sweep");
             return Ok(earlier);
         }
         let queued = self.queued(false)?;
         let jobs = earlier.lanes.values().flat_map(|lane| lane.jobs.values().flatten());
-        jobs.filter(|job| queued.contains(*job)).try_for_each(|job| cancel(job))?;
+        jobs.filter(|job| queued.contains_key(*job)).try_for_each(|job| cancel(job))?;
         tree::remove(&self.folder.join("jobs"))?;
-        Ok(State { build: build.into(), ..State::default() })
+        Ok(State { asked: asked.into(), ..State::default() })
     }
 
-    /// The user's jobs that have not ended. With jobs under way, it `waits` for a controller.
-    fn queued(&self, waits: bool) -> Result<BTreeSet<String>> {
+    /// The user's jobs that have not ended, with what each waits for.
+    /// With jobs under way, it `waits` for a controller that is away.
+    fn queued(&self, waits: bool) -> Result<BTreeMap<String, String>> {
         let start = Instant::now();
         loop {
-            match Process::new("squeue").args(["--me", "--all", "--noheader", "--format=%i"]).read()
+            match Process::new("squeue")
+                .args(["--me", "--all", "--noheader", "--format=%i %r"])
+                .read()
             {
-                Ok(listing) => return Ok(listing.split_whitespace().map(String::from).collect()),
+                Ok(listing) => {
+                    let jobs = listing.lines().filter_map(|line| line.trim().split_once(' '));
+                    return Ok(jobs.map(|(job, reason)| (job.into(), reason.into())).collect());
+                }
                 Err(_) if waits && start.elapsed() < PATIENCE => {
                     std::thread::sleep(Duration::from_secs(10))
                 }
@@ -154,19 +167,23 @@ impl Slurm<'_> {
         &self,
         lane: &LaneJobs,
         submitted: &mut Submitted,
-        queued: &BTreeSet<String>,
+        queued: &BTreeMap<String, String>,
     ) -> Result<Option<Report>> {
         let jobs = |phase| submitted.jobs.get(&phase).cloned().unwrap_or_default();
         let (builds, tests) = (jobs(Phase::Build), jobs(Phase::Test));
-        let is_queued = |jobs: &[String]| jobs.last().is_some_and(|job| queued.contains(job));
-        let report = |phase: Phase| {
-            let report = Report::load(&phase.folder(self.folder, &lane.name)).ok();
-            report.filter(|report| report.build == lane.unbuilt.build)
-        };
+        let is_queued = |jobs: &[String]| jobs.last().is_some_and(|job| queued.contains_key(job));
+        let waiting =
+            [&builds, &tests].into_iter().find_map(|jobs| queued.get_key_value(jobs.last()?));
+        if let Some((job, obstacle)) = waiting
+            .filter(|(_, it)| !["None", "Dependency", &submitted.obstacle].contains(&it.as_str()))
+        {
+            self.reporter.note(&format!("[{}] job {job} waits: {obstacle}", lane.name));
+            submitted.obstacle.clone_from(obstacle);
+        }
         if is_queued(&builds) {
             return Ok(None);
         }
-        let built = report(Phase::Build);
+        let built = self.report_of(lane, Phase::Build)?;
         let has_no_use = built.as_ref().is_none_or(|it| awaiting_gpu(it).next().is_none());
         if let Some(job) = tests.last().filter(|_| has_no_use && is_queued(&tests)) {
             cancel(job)?;
@@ -178,7 +195,7 @@ impl Slurm<'_> {
             let build = self.submit(lane, Phase::Build, &builds, None)?;
             submitted.jobs.insert(Phase::Build, [builds, vec![build.clone()]].concat());
             submitted.jobs.remove(&Phase::Test);
-            self.submit_test(lane, submitted, Some(&build));
+            self.submit_test(lane, submitted, Some(&build))?;
             return Ok(None);
         };
         if has_no_use {
@@ -187,7 +204,12 @@ impl Slurm<'_> {
         if is_queued(&tests) {
             return Ok(None);
         }
-        if let Some(tested) = report(Phase::Test) {
+        if let Some(tested) = self.report_of(lane, Phase::Test)? {
+            // It builds again what its node's cache lacks.
+            for failed in tested.builds.iter().filter(|it| it.is_failure()) {
+                let own = built.builds.iter_mut().filter(|it| it.subject == failed.subject);
+                own.for_each(|build| build.clone_from(failed));
+            }
             built.tests.retain(|test| !is_awaiting_gpu(test));
             built.tests.extend(tested.tests);
             built.spans.extend(tested.spans);
@@ -195,7 +217,7 @@ impl Slurm<'_> {
             return Ok(Some(built));
         }
         if submitted.refusal.is_none() && tests.len() < TRIES {
-            self.submit_test(lane, submitted, None);
+            self.submit_test(lane, submitted, None)?;
             return Ok(None);
         }
         for test in built.tests.iter_mut().filter(|test| is_awaiting_gpu(test)) {
@@ -214,24 +236,42 @@ impl Slurm<'_> {
         Ok(Some(built))
     }
 
+    fn report_of(&self, lane: &LaneJobs, phase: Phase) -> Result<Option<Report>> {
+        let folder = phase.folder(self.folder, &lane.name);
+        match Report::load(&folder).ok() {
+            Some(report) if report.build != lane.unbuilt.build => {
+                Report::withdraw(&folder)?;
+                Err(Error::failed(format!(
+                    "the job for {} saw other sources or recipes than this sweep",
+                    lane.name
+                ))
+                .help("leave them alone while jobs are queued, and run again"))
+            }
+            report => Ok(report),
+        }
+    }
+
     /// A cluster without such a GPU is no failure: the tests are then only built.
-    fn submit_test(&self, lane: &LaneJobs, submitted: &mut Submitted, after: Option<&str>) {
-        let Some(gres) = &lane.gres else { return };
+    fn submit_test(
+        &self,
+        lane: &LaneJobs,
+        submitted: &mut Submitted,
+        after: Option<&str>,
+    ) -> Result<()> {
+        let Some(gres) = &lane.gres else { return Ok(()) };
         let earlier = submitted.jobs.entry(Phase::Test).or_default();
         submitted.refusal = None;
         match self.submit(lane, Phase::Test, earlier, after) {
             Ok(job) => earlier.push(job),
             Err(error) => {
                 let said = error.details().concat();
-                let said = said.trim().lines().last().unwrap_or(error.message());
-                let refusal = format!(
-                    "Slurm took no job for `{gres}`: {}",
-                    said.trim_start_matches("sbatch: error: ")
-                );
+                let cause = NO_SUCH_GRES.iter().find(|it| said.contains(*it)).ok_or(error)?;
+                let refusal = format!("Slurm took no job for `{gres}`: {cause}");
                 self.reporter.warn(&format!("[{}] {refusal}; `--gres` names another", lane.name));
                 submitted.refusal = Some(refusal);
             }
         }
+        Ok(())
     }
 
     fn submit(
@@ -259,7 +299,10 @@ impl Slurm<'_> {
             .arg("job.sh")
             .dir(&folder);
         self.reporter.report(Event::Command(&sbatch.to_string()));
-        let job = sbatch.read()?.trim().split(';').next().unwrap_or_default().to_string();
+        let answer = sbatch.read().map_err(|error| {
+            error.help(format!("check `--sbatch-{name}`, and run again: the jobs so far are kept or cancelled as need be"))
+        })?;
+        let job = answer.trim().split(';').next().unwrap_or_default().to_string();
         match earlier.last() {
             Some(lost) => self
                 .reporter

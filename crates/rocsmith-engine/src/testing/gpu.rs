@@ -58,7 +58,8 @@ pub(super) enum Answer {
 
 /// Asks the runtime that the test would use.
 pub(super) fn probe(step: &Step<'_>, bed: &MadeBed<'_>, gpu: &Gpu) -> Result<Answer> {
-    let rocminfo = bed.command(Process::new("env").arg("rocminfo"));
+    let script = "PATH=$PATH:${ROCM_PATH:-/opt/rocm}/bin; exec rocminfo";
+    let rocminfo = bed.command(Process::new("sh").args(["-c", script]));
     let (ending, output) = step.run_limited(&rocminfo, ANSWERS_WITHIN)?;
     let (target, name) = match (ending, first_gpu(&output)) {
         (NOT_INSTALLED, _) => (gpu.target, None),

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rocsmith_diagnostic::{Context, Error, Result};
-use rocsmith_recipe::{BuildSystem, CargoBuild, CmakeBuild, Runner, Stack, Suite};
-use rocsmith_store::{Area, tree};
+use rocsmith_recipe::{BuildSystem, CargoBuild, CmakeBuild, Component, Runner, Stack, Suite};
+use rocsmith_store::{Area, Key, Store, tree};
 use serde::{Deserialize, Serialize};
 
 use super::{Bed, Job, Obstacle, Wanted};
@@ -62,6 +62,12 @@ pub(crate) struct Order<'a> {
 pub fn test_packages<'a>(task: &Task<'a>, wanted: &[Wanted]) -> Vec<&'a str> {
     let own = suites_among(task, wanted).flat_map(|suite| &suite.packages).map(|it| it.as_str());
     BTreeSet::from_iter(task.packages.iter().copied().chain(own)).into_iter().collect()
+}
+
+/// Identifies the sources of a crate's tests, which hold more than its build sees.
+pub fn own_sources(component: &Component, stack: &Stack, store: &Store) -> Result<Option<Key>> {
+    let has_more = component.build.is_cargo() && component.suites.iter().any(Suite::needs_source);
+    has_more.then(|| Ok(Sources::read_with_tests(component, stack, store)?.key())).transpose()
 }
 
 fn suites_among<'a>(task: &Task<'a>, wanted: &[Wanted]) -> impl Iterator<Item = &'a Suite> {

@@ -7,6 +7,7 @@ mod bed;
 mod cases;
 mod gpu;
 mod kit;
+mod rerun;
 mod runner;
 mod tester;
 mod verdict;
@@ -20,8 +21,9 @@ use rocsmith_report::{Package, Subject, Test};
 use rocsmith_target::{Target, TargetList};
 
 pub use gpu::refuse_other_gpus;
-pub use kit::test_packages;
 pub(crate) use kit::{Order, prepare};
+pub use kit::{own_sources, test_packages};
+pub use rerun::after_rerun;
 pub use tester::Tester;
 pub(crate) use verdict::last_lines;
 

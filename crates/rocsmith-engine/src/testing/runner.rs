@@ -58,7 +58,10 @@ pub(super) fn attempt(
     tree::remove(&kept_report)?;
     let (ending, output) = run(process)?;
     let listed = || cases::from_junit(&String::from_utf8_lossy(&std::fs::read(&kept_report).ok()?));
-    let cases = if suite.runner == Runner::Command { Some(Vec::new()) } else { listed() };
+    let cases = match suite.runner {
+        Runner::Command => Some(cases::skipped_within("", &output)),
+        _ => listed(),
+    };
     Ok(Attempt { ending, output, cases })
 }
 
@@ -73,7 +76,9 @@ fn run_programs(
         let dir = bed.home.join(&program.dir);
         let process = Process::new(bed.home.join(&program.path)).args(arguments);
         let (ending, output) = run(process.env("CARGO_MANIFEST_DIR", &dir).dir(dir))?;
-        let own = cases::from_libtest(&program.name, &output);
+        let Some(own) = cases::from_libtest(&program.name, &output) else {
+            return Ok(Attempt { ending, output, cases: None });
+        };
         let is_explained = own.iter().any(|case| case.state == rocsmith_report::TestState::Failed);
         cases.extend(own);
         match ending {

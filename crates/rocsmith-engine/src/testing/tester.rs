@@ -116,6 +116,7 @@ impl Tester<'_> {
             let is_retired = board.retired.iter().any(|(retired, _)| *retired == gpu);
             board.waiting.iter().position(|job| !is_retired && job.fits(gpu))
         };
+        let mut has_waited = false;
         while is_due(&lock(board)).is_some() {
             // Other runs on this machine take turns through the same lock.
             let node = std::fs::File::open(&gpu.render_node).ok();
@@ -123,6 +124,12 @@ impl Tester<'_> {
                 .as_ref()
                 .is_some_and(|it| matches!(it.try_lock(), Err(std::fs::TryLockError::WouldBlock)))
             {
+                if !std::mem::replace(&mut has_waited, true) {
+                    self.reporter.note(&format!(
+                        "  waiting for {}, which another run is testing on",
+                        gpu.node_name()
+                    ));
+                }
                 std::thread::sleep(Duration::from_millis(100));
                 continue;
             }

@@ -36,7 +36,13 @@ pub(super) fn judge(test: &mut Test, suite: &Suite, attempt: Attempt, device: Op
         test.cases.len(),
         [TestState::Passed, TestState::Failed, TestState::Skipped].map(|it| with(it).count()),
     );
-    let is_whole = matches!(ending, Ending::Exited(..128));
+    // Any other code has a further cause, such as a sanitizer's report.
+    let is_whole = matches!(
+        (suite.runner, ending),
+        (Runner::Gtest, Ending::Exited(1))
+            | (Runner::Ctest, Ending::Exited(8))
+            | (Runner::Cargo, Ending::Exited(101))
+    );
     let (state, reason) = match ending {
         Ending::TimedOut => (
             TestState::Failed,
@@ -55,6 +61,9 @@ pub(super) fn judge(test: &mut Test, suite: &Suite, attempt: Attempt, device: Op
         _ if suite.runner == Runner::Command && tells_of_no_run(&output) => {
             (TestState::Skipped, "GoogleTest ran none of its cases".into())
         }
+        _ if suite.runner == Runner::Command && skipped > 0 => {
+            (TestState::Passed, format!("it exited with 0, but skipped {skipped} cases"))
+        }
         _ if suite.runner == Runner::Command => (TestState::Passed, "it exited with 0".into()),
         _ if total == 0 => (TestState::Skipped, "the runner found no cases".into()),
         _ if passed == 0 => {
@@ -66,7 +75,7 @@ pub(super) fn judge(test: &mut Test, suite: &Suite, attempt: Attempt, device: Op
         }
         _ => (TestState::Passed, format!("all {total} cases passed")),
     };
-    let is_machines = ending == KILLED || shows_machine_fault(&output);
+    let is_machines = ending == KILLED || shows_machine_fault(&last_lines(&output));
     let unexpected = with(TestState::Failed).find(|case| !case.known);
     test.failure = (state == TestState::Failed).then(|| Failure {
         blame: if is_machines { Blame::Machine } else { Blame::Component },

@@ -45,7 +45,8 @@ pub(super) fn run(invocation: &Invocation<'_>, selection: &Selection) -> Result<
             let mut entry = plan::to_json(planned);
             entry["stage"] = output.stage(name).to_string_lossy().into();
             entry["passes"] = json!(products[name].passes);
-            entry["from_remote"] = builder.store.came_from_remote(Area::Components, &planned.key).into();
+            entry["from_remote"] =
+                builder.store.came_from_remote(Area::Components, &planned.key).into();
             entry["steps"] = invocation.console.steps_of(name);
             components.push(entry);
             text += &format!("{}\n", output.stage(name).display());
@@ -58,7 +59,9 @@ impl Finished<'_> {
     /// Fails unless each staged component holds code for exactly its GPUs.
     pub(super) fn check_gpu_code(&self) -> Result<()> {
         let layout = self.builder.environment.layout();
-        for Task { component, gpus, .. } in self.plan.steps.iter().map(|it| &it.task).filter(|it| it.is_chosen) {
+        for Task { component, gpus, .. } in
+            self.plan.steps.iter().map(|it| &it.task).filter(|it| it.is_chosen)
+        {
             let stage = self.output.stage(&component.name);
             let (_, verdict) = rocsmith_inspect::check_component(component, gpus, layout, &stage)?;
             verdict.into_result().map_err(|error| error.prefixed(&component.name))?;

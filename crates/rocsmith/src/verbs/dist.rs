@@ -49,6 +49,9 @@ pub(super) fn run(
     let pick = |_: &Stack, tasks: &[Task<'_>]| {
         let wanted =
             |tier: Option<_>| tier.map_or(Vec::new(), |it| test::wanted(invocation, tasks, it));
+        if args.test.is_some() {
+            test::withdraw_report(invocation)?;
+        }
         if args.require_gpu {
             refuse_other_gpus(&Gpus::find(), &wanted(args.test))?;
         }

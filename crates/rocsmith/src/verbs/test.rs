@@ -8,7 +8,7 @@ use rocsmith_engine::testing::{self, Job, Tester, Wanted, refuse_other_gpus};
 use rocsmith_engine::{Task, now, sweep};
 use rocsmith_environment::Environment;
 use rocsmith_recipe::{Stack, Tier};
-use rocsmith_report::{Report, Subject, TestState};
+use rocsmith_report::{Report, Subject};
 use rocsmith_store::{Inputs, Store};
 use rocsmith_target::TargetList;
 use rocsmith_toolchain::Gpus;
@@ -30,7 +30,7 @@ pub(super) fn run(invocation: &Invocation<'_>, args: &TestArgs) -> Result<()> {
         let (mut round, wanted) = (round.borrow_mut(), wanted(invocation, tasks, args.tests.tier));
         round.report.stack.clone_from(&stack.name);
         round.inputs.add("the sources", sweep::identify(stack, tasks, &invocation.store()?)?);
-        round.pick(wanted)
+        round.pick(wanted, &gpus_of(tasks))
     };
     build_then(
         invocation,
@@ -60,7 +60,8 @@ pub(super) fn before_packaging(
     let mut round = Round::new(invocation, &options, false)?;
     round.report.stack.clone_from(&finished.stack.name);
     round.inputs.add_each("the builds", finished.plan.steps.iter().map(|it| &it.key));
-    round.describe(&Vec::from_iter(jobs.iter().map(|job| job.wanted.clone())));
+    let all = Vec::from_iter(jobs.iter().map(|job| job.wanted.clone()));
+    round.describe(&all, &gpus_of(finished.plan.steps.iter().map(|it| &it.task)));
     round.run(Some(finished.builder.environment), finished.builder.store, &jobs);
     round.report.write(&round.folder, None)?;
     invocation.console.note(round.report.table(None).trim_end());
@@ -79,6 +80,15 @@ pub(super) fn wanted(invocation: &Invocation<'_>, tasks: &[Task<'_>], tier: Tier
         testing::wanted(&subject, &task.component.suites, tier, &task.gpus)
     };
     tasks.iter().filter(|task| task.is_chosen).flat_map(of_task).collect()
+}
+
+fn gpus_of<'t, 'a: 't>(tasks: impl IntoIterator<Item = &'t Task<'a>>) -> TargetList {
+    tasks.into_iter().filter(|task| task.is_chosen).flat_map(|task| &task.gpus).collect()
+}
+
+/// If the build then fails, CI must not publish the last run's report as this one's.
+pub(super) fn withdraw_report(invocation: &Invocation<'_>) -> Result<()> {
+    Report::withdraw(&invocation.out_dir()?.join(FOLDER))
 }
 
 /// One that is starting now.
@@ -129,8 +139,7 @@ impl<'a> Round<'a> {
         Ok(Round { invocation, report, inputs, options, folder, gpus, earlier })
     }
 
-    fn describe(&mut self, all: &[Wanted]) {
-        let gpus = TargetList::from_iter(all.iter().filter_map(|it| it.gpu));
+    fn describe(&mut self, all: &[Wanted], gpus: &TargetList) {
         self.report.gpus = gpus.iter().map(|gpu| gpu.to_string()).collect();
         self.inputs.add_each(
             "the tests",
@@ -145,8 +154,11 @@ impl<'a> Round<'a> {
     }
 
     /// Those of `all` that this run is to do.
-    pub(super) fn pick(&mut self, all: Vec<Wanted>) -> Result<Vec<Wanted>> {
-        self.describe(&all);
+    pub(super) fn pick(&mut self, all: Vec<Wanted>, gpus: &TargetList) -> Result<Vec<Wanted>> {
+        self.describe(&all, gpus);
+        if self.earlier.is_none() {
+            withdraw_report(self.invocation)?;
+        }
         refuse_other_gpus(&self.gpus, &all)?;
         let is_own =
             |(at, _): &(usize, Wanted)| self.options.shard.is_none_or(|shard| shard.takes(*at));
@@ -191,18 +203,8 @@ impl<'a> Round<'a> {
         (report.tests, report.spans) = tester.run(jobs);
         report.build = self.inputs.key().to_string();
         report.seconds = now() - report.started;
-        // What passed before still counts only if nothing has changed since.
-        if let Some(earlier) = self.earlier.as_ref().filter(|it| it.build == report.build) {
-            let mut tests = earlier.tests.clone();
-            for (job, again) in jobs.iter().zip(&report.tests) {
-                let Some(test) = tests.iter_mut().find(|test| job.wanted.is(test)) else {
-                    continue;
-                };
-                let ran = test.state == TestState::Failed && test.log.is_some();
-                let flaky = again.flaky || (ran && again.state == TestState::Passed);
-                *test = rocsmith_report::Test { flaky, ..again.clone() };
-            }
-            report.tests = tests;
+        if let Some(earlier) = &self.earlier {
+            report.tests = testing::after_rerun(earlier, report);
         }
     }
 

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rocsmith_diagnostic::{Error, Reporter, Result, did_you_mean};
-use rocsmith_engine::testing::{self, Bed, Job, Obstacle, Wanted, test_packages};
-use rocsmith_environment::host::Need;
+use rocsmith_diagnostic::{Context, Error, Reporter, Result, did_you_mean};
+use rocsmith_engine::testing::{self, Bed, Job, Obstacle, Wanted, own_sources, test_packages};
+use rocsmith_environment::host::{self, Need};
 use rocsmith_package::shipped::{self, ShippedTests};
 use rocsmith_package::{Format, Manifest, Provenance};
 use rocsmith_report::{Package, Subject};
-use rocsmith_store::hash_file;
+use rocsmith_store::{Inputs, hash_file};
 use rocsmith_target::TargetList;
 
 use super::build::Finished;
@@ -48,6 +48,14 @@ pub(super) fn ship(finished: &Finished<'_>, manifest: &Manifest, jobs: &[Job]) -
             BTreeSet::from_iter(own.clone().map(|job| job.wanted.suite.name.clone()))
                 .into_iter()
                 .collect();
+        let sources = own_sources(task.component, finished.stack, finished.builder.store)?;
+        let mut inputs = Inputs::default();
+        for suite in suites {
+            let as_text = serde_json::to_string(suite).context("listing tests")?;
+            inputs.add(&suite.name, format!("{as_text} {:?} {:?}", suite.options, suite.targets));
+            inputs.add_each(&suite.name, suite.packages.iter().map(|it| it.as_str()));
+        }
+        tests.kit_inputs = inputs.add_each("the sources", sources).key().to_string();
         let kit = own.find_map(|job| job.bed.as_ref().ok()?.kit.as_deref());
         tests.write(finished.output.dir(), name, kit, finished.plan.timestamp())?;
     }
@@ -66,16 +74,17 @@ pub(super) fn run(mut round: Round<'_>, file: &Path, args: &TestArgs) -> Result<
     let shipment = Shipment::open(file, args.format.as_deref())?;
     let asked =
         Asked::by_user(invocation)?.map(|mut it| it.resolve(invocation.console)).transpose()?;
-    let (mut components, mut all) = (Vec::new(), Vec::new());
+    let (mut components, mut all, mut listed) = (Vec::new(), Vec::new(), TargetList::default());
     for component in shipment.components(&args.selection.components)? {
-        let Some(tests) = ShippedTests::read(&shipment.folder, &component.name, &component.build)?
-        else {
-            continue;
-        };
-        let variant = component.variant.clone().unwrap_or("release".into());
-        let subject = Subject { component: component.name.clone(), variant, ..subject(invocation) };
         let gpus =
             asked.as_ref().map_or(component.gpus.clone(), |asked| code_for(asked, &component.gpus));
+        listed.extend(&gpus);
+        if component.tests.is_empty() {
+            continue;
+        }
+        let tests = ShippedTests::read(&shipment.folder, &component.name, &component.build)?;
+        let variant = component.variant.clone().unwrap_or("release".into());
+        let subject = Subject { component: component.name.clone(), variant, ..subject(invocation) };
         all.extend(testing::wanted(&subject, &tests.suites, args.tests.tier, &gpus));
         components.push((component, tests));
     }
@@ -95,7 +104,7 @@ pub(super) fn run(mut round: Round<'_>, file: &Path, args: &TestArgs) -> Result<
         .inputs
         .add("the manifest", hash_file(&shipment.folder.join(Manifest::FILE))?)
         .add("the format", shipment.format);
-    let wanted = round.pick(all)?;
+    let wanted = round.pick(all, &listed)?;
 
     invocation.require(&[match shipment.format {
         Format::Deb => Need::new("dpkg-deb", "dpkg"),
@@ -111,6 +120,12 @@ pub(super) fn run(mut round: Round<'_>, file: &Path, args: &TestArgs) -> Result<
         }
     }
     if invocation.options.env == Env::Host {
+        let (there, here) = (&shipment.manifest.built_on.distro, host::distro());
+        if *there != here {
+            invocation.console.warn(&format!(
+                "the packages were built on {there}, and may need newer libraries than {here} has"
+            ));
+        }
         round.run(None, &store, &jobs);
         return round.answer();
     }

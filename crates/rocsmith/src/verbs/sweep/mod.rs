@@ -155,6 +155,10 @@ impl Whole<'_> {
             return Ok(Gpus::default());
         }
         let devices = Gpus::find();
+        if is_test_job && devices.usable.is_empty() {
+            return Err(Error::failed("this job was given a GRES, but can open no AMD GPU")
+                .help("check the node's driver, and that the user is in the group `render`"));
+        }
         if tests.require_gpu || is_test_job {
             refuse_other_gpus(
                 &devices,

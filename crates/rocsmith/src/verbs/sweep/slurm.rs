@@ -54,7 +54,8 @@ pub(super) fn run(invocation: &Invocation<'_>, whole: &Whole<'_>, blank: Report)
         starts_afresh: args.fresh,
         reporter: invocation.console,
     };
-    let merged = Report::merge(slurm.run(&blank.build, &lanes)?)?;
+    let asked = (&blank.build, blank.require_gpu, args.tests.retries, &args.gres, slurm.options);
+    let merged = Report::merge(slurm.run(&format!("{asked:?}"), &lanes)?)?;
     let started = merged.started.min(blank.started);
     Ok(Report { started, seconds: now() - started, ..merged })
 }
