@@ -41,7 +41,17 @@ pub fn tasks<'a>(
     requested: &TargetList,
     store: &Store,
 ) -> Result<Vec<Task<'a>>> {
-    let task = |component: &'a Component| {
+    let task = |component| Task::new(stack, component, requested, store);
+    stack.select(names)?.into_iter().map(task).collect()
+}
+
+impl<'a> Task<'a> {
+    pub(crate) fn new(
+        stack: &'a Stack,
+        component: &'a Component,
+        requested: &TargetList,
+        store: &Store,
+    ) -> Result<Self> {
         component.gpus_among(requested)?;
         let task = Task {
             component,
@@ -55,11 +65,8 @@ pub fn tasks<'a>(
             is_chosen: true,
         };
         task.for_gpus(requested)
-    };
-    stack.select(names)?.into_iter().map(task).collect()
-}
+    }
 
-impl<'a> Task<'a> {
     /// Fails if the component supports none of them.
     pub(crate) fn for_gpus(&self, requested: &TargetList) -> Result<Task<'a>> {
         let gpus = self.component.gpus_among(requested)?;

@@ -15,10 +15,9 @@ pub struct Pins {
 }
 
 impl Pins {
-    /// Of the root that has `packages` on top of the base, or of the host.
-    pub fn read(stack: &Stack, kind: Kind, packages: &[&str]) -> Result<Pins> {
-        let (lock, asked) =
-            (Lock::read(&stack.lock_path())?.unwrap_or_default(), &stack.environment);
+    /// Of the root that has `packages` on top of the base, or of the host. `lock` may be empty.
+    pub fn new(stack: &Stack, lock: &Lock, kind: Kind, packages: &[&str]) -> Result<Pins> {
+        let asked = &stack.environment;
         let (mut inputs, mut versions) = (Inputs::default(), BTreeMap::new());
         if kind == Kind::Host {
             inputs.add_each("the host's toolchain", lock.host.iter().map(|it| &it.fingerprint));

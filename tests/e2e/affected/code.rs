@@ -4,12 +4,13 @@ use super::{Answer, recipe};
 use crate::harness::Project;
 
 const HEADERS: &str = "cmake_minimum_required(VERSION 3.21)
-project(prim NONE)
+project(prim LANGUAGES NONE)
 install(FILES prim.h DESTINATION include)
 ";
 
 /// Without HIP's headers, it compiles in a moment.
 const KERNEL: &str = "#include <prim.h>
+
 int host_answer() { return HOST_ANSWER + 1; }
 __attribute__((device)) int total;
 __attribute__((device, used)) void scaled(int x) { total += x * FACTOR; }
@@ -51,7 +52,7 @@ fn only_the_same_gpu_code_clears_a_component() {
         project.with_git(".", "git reset -q --hard");
         (Answer(run.json()), run)
     };
-    let same = "its GPU code and data are the same for gfx1100, gfx90a";
+    let same = "its own GPU code and data are the same for gfx1100, gfx90a";
     compare("src/blas/k.hip", "+ 1; }", "+\n\n2; }").0.is("", "blas").because("blas", same);
     compare("src/prim/prim.h", "ANSWER 1", "ANSWER 2")
         .0
@@ -77,4 +78,21 @@ fn only_the_same_gpu_code_clears_a_component() {
     let (answer, run) = compare("src/blas/wrong.h", "", "#error broken\n");
     answer.is("blas", "").because("blas", "the present revision does not build");
     run.says(&["blas is not compared"]);
+}
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn the_gpu_code_of_its_tests_counts_too() {
+    let project = &checkout();
+    let suite = "[tests.k]\ncommand = [\"cat\", \"{artifacts}/libk.a\"]\n";
+    project.append("components/blas.toml", suite);
+    project.edit("components/blas.toml", "depends", "gpu-code = \"none\"\ndepends");
+    project.edit("components/blas.toml", "libk.a\" = \"libk.a", "wrong.h\" = \"wrong.h");
+    project.commit(".");
+    let compare = |old, new| {
+        project.edit("src/blas/k.hip", old, new);
+        Answer::of(project, &["--since=HEAD", "--compare-code", "--gpu=gfx90a"])
+    };
+    compare("+ 1", "+ 2").is("", "blas");
+    compare("x *", "x +").is("blas", "").because("blas", "among its tests, the code for gfx90a");
 }

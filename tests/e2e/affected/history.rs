@@ -91,6 +91,9 @@ fn submodules_links_and_line_ends_are_read_as_git_checks_them_out() {
     Answer::after(project, || project.append("shared.h", "edited")).is("app", "");
     project.with_git("src/rand/sub", "echo >>k.h; git commit -qam two");
     Answer::of(project, &["--since=HEAD"]).is("rand", "").because("rand", "`sub/k.h` changed");
+    project.with_git(".", "git commit -qam moved; rm -rf src/rand/sub; mkdir src/rand/sub");
+    Answer::of(project, &["--since=HEAD"]).is("", "");
+    Answer::of(project, &["--since=HEAD~"]).is("rand", "").because("rand", "`sub/commit ");
 }
 
 #[test]

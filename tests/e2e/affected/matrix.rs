@@ -148,3 +148,19 @@ fn github_and_gitlab_get_something_valid_even_for_no_job() {
     project.run(&["matrix", "--include=a.yml"]).exits(2).says(&["only for GitLab"]);
     project.run(&["matrix", "--shards=0"]).exits(2);
 }
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn the_jobs_run_and_their_shards_make_a_whole_sweep() {
+    let project = Project::notes();
+    let mut shards = Vec::new();
+    for line in lines(&project, &["--shards=2", "--gpu=gfx90a,gfx942,gfx1100"]) {
+        let (name, args) = line.split_once(' ').unwrap();
+        let out = format!("--out=dist/{name}");
+        project.run(&[vec!["sweep", &out], args.split(' ').collect()].concat()).succeeds();
+        shards.push(format!("dist/{name}/sweep"));
+    }
+    project.run(&["report", "merge", &shards[0], &shards[1]]).succeeds();
+    let report = Report::load(&project.path("dist/sweep")).unwrap();
+    assert_eq!(Vec::from_iter(report.builds.iter().map(|it| it.state)), [BuildState::Built; 3]);
+}

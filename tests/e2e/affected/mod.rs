@@ -25,10 +25,9 @@ fn add(project: &Project, name: &str, top: &str) {
     }
 }
 
-/// A committed stack: `app` needs `blas`, which needs `prim`; `rand` stands alone.
+/// A committed stack without a lock: `app` needs `blas`, which needs `prim`; `rand` stands alone.
 pub fn checkout() -> Project {
     let project = Project::without_lock();
-    project.write("stack.lock", std::fs::read(repository().join("packaging/stack.lock")).unwrap());
     project.write(".gitignore", "/dist/\n*.log\n");
     project.write("README.md", "Demo\n");
     add(&project, "prim", "host-only = [\"docs\"]");
@@ -37,6 +36,10 @@ pub fn checkout() -> Project {
     add(&project, "rand", "host-only = [\"docs\"]");
     project.commit(".");
     project
+}
+
+pub fn add_lock(project: &Project) {
+    project.write("stack.lock", std::fs::read(repository().join("packaging/stack.lock")).unwrap());
 }
 
 /// What `affected --json` said.

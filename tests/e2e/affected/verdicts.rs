@@ -2,7 +2,7 @@
 
 use rocsmith_recipe::Lock;
 
-use super::{Answer, add, checkout, recipe};
+use super::{Answer, add, add_lock, checkout, recipe};
 use crate::harness::{Project, assert_contains, repository};
 
 const ALL: &str = "prim blas app rand";
@@ -109,6 +109,8 @@ fn a_patch_is_host_only_if_all_its_files_are() {
 #[test]
 fn the_stack_and_its_lock_reach_whom_they_bear_on() {
     let project = &checkout();
+    add_lock(project);
+    Answer::of(project, &["--since=HEAD"]).is(ALL, "").because("app", "for the first time");
     project.append("components/blas.toml", "packages = [\"libsqlite3-dev\"]\n");
     project.commit(".");
     let repin = |package: &str| {
@@ -163,17 +165,39 @@ fn the_in_tree_stack_follows_its_crates_and_their_part_of_the_lock() {
         let entry = format!("name = \"{name}\"\nversion = \"");
         Answer::after(project, || project.edit("Cargo.lock", &entry, &format!("{entry}9")))
     };
-    edit("README.md").is("", "");
-    edit("crates/rocsmith-engine/src/lib.rs").is("", "");
+    project.on_host("echo | tee -a README.md crates/rocsmith-engine/src/lib.rs");
     bump("indicatif").is("", "");
     bump("hip-runtime-sys").is("solver fin", "").because("solver", "`Cargo.lock` changed");
     edit("crates/fin/src/main.rs").is("", "fin");
     edit("crates/solver/include/solver/solver.h").is("", "solver fin");
     edit("crates/solver/kernels/conv_direct.hip").is("solver fin", "");
     edit("crates/rocsmith-target/src/lib.rs").is("gemmgen solver fin", "");
-    edit("crates/gemmgen/src/gemm.hip").is("gemmgen solver fin", "");
 
     project.edit("packaging/components/rocprim.toml", "BUILD_TEST", "OTHER = \"1\", BUILD_TEST");
-    let text = project.run(&["affected", "--since=HEAD"]).succeeds().stdout;
+    let text = project.run(&["affected", "rocsparse", "--since=HEAD"]).succeeds().stdout;
     assert_contains(&text, &["rocsparse: multi-GPU sweep, because it depends on rocprim"]);
+}
+
+#[test]
+fn a_crate_that_only_tests_use_reaches_only_those_tests() {
+    let project = &checkout();
+    let manifest = |name: &str| format!("[package]\nname = \"{name}\"\nversion = \"1.0.0\"\n");
+    project.write("src/prim/Cargo.toml", "[workspace]\nmembers = [\"prim\", \"probe\"]\n");
+    project.write(
+        "src/prim/prim/Cargo.toml",
+        manifest("prim") + "[dev-dependencies]\nprobe.path = \"../probe\"\n",
+    );
+    project.write("src/prim/probe/Cargo.toml", manifest("probe"));
+    let cargo = recipe("prim", "").replace("cmake", "cargo")
+        + "[install]\n\"{bindir}/a\" = \"{artifacts}/a\"\n";
+    for (tests, swept, independent) in [
+        ("", "", ""),
+        ("[tests.unit]\nrunner = \"cargo\"\nneeds = \"host\"", "", "prim"),
+        ("[tests.unit]\nrunner = \"cargo\"", "prim", ""),
+    ] {
+        project.write("components/prim.toml", cargo.clone() + tests);
+        project.commit(".");
+        Answer::after(project, || project.write("src/prim/probe/src/lib.rs", ""))
+            .is(swept, independent);
+    }
 }

@@ -4,16 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::Result;
-use rocsmith_recipe::{Component, Patch, Source, Stack};
+use rocsmith_recipe::{Component, Lock, Needs, Patch, Source, Stack};
 use rocsmith_store::{Inputs, Store, hash_bytes};
 use rocsmith_target::{Target, TargetList};
 
 use super::{Base, Change, Kind, patches, settings, some_of};
-use crate::Task;
 use crate::plan::{Scope, inputs};
+use crate::{Sources, Task};
 
 /// The name of the input that [`Pair::patches`] looks into.
 const PATCHES: &str = "the patches";
+/// How the name of the input for each dependency starts.
+const DEPENDENCY: &str = "the dependency ";
 
 /// A component at one revision.
 #[derive(Clone, Copy)]
@@ -27,6 +29,8 @@ pub(super) struct Side<'a> {
 pub(super) struct Pair<'a> {
     pub before: Side<'a>,
     pub now: Side<'a>,
+    /// The earlier one, then the present one.
+    pub locks: &'a [Lock; 2],
     pub base: &'a Base,
     pub environment: rocsmith_environment::Kind,
     pub store: &'a Store,
@@ -34,9 +38,7 @@ pub(super) struct Pair<'a> {
 
 impl<'a> Side<'a> {
     fn task(&self, gpu: Target, store: &Store) -> Result<Task<'a>> {
-        let names = std::slice::from_ref(&self.component.name);
-        let mut tasks = crate::tasks(self.stack, names, &TargetList::from_iter([gpu]), store)?;
-        Ok(tasks.swap_remove(tasks.len() - 1))
+        Task::new(self.stack, self.component, &TargetList::from_iter([gpu]), store)
     }
 
     /// Its sources and its patches, as far as they lie on this machine.
@@ -51,7 +53,7 @@ impl<'a> Side<'a> {
     }
 
     /// The `host-only` pattern that names a path of its source tree.
-    fn declaration(&self, path: &Path) -> Option<&str> {
+    pub fn declaration(&self, path: &Path) -> Option<&str> {
         let Some(parent) = &self.component.tree.parent else {
             return self.component.host_only.naming(path);
         };
@@ -83,8 +85,8 @@ impl Pair<'_> {
         let common =
             Vec::from_iter(self.now.gpus.iter().filter(|it| self.before.gpus.contains(*it)));
         let Some(&first) = common.first() else { return Ok(Vec::new()) };
-        let mut now = self.now.task(first, self.store)?;
-        let mut before = match self.before.task(first, self.store) {
+        let now = self.now.task(first, self.store)?;
+        let before = match self.before.task(first, self.store) {
             Ok(task) => task,
             Err(error) => {
                 let cause = self.base.as_in_checkout(error.message());
@@ -95,7 +97,7 @@ impl Pair<'_> {
         // Each GPU apart, as a sweep builds them: options may be for some GPUs only.
         let mut found = Differences::default();
         for gpu in common {
-            found.add(&own_inputs(&mut before, gpu)?, &own_inputs(&mut now, gpu)?, None);
+            found.add(&own_inputs(&before, gpu)?, &own_inputs(&now, gpu)?, None);
         }
         found.open_extras(&before, &now);
 
@@ -103,13 +105,45 @@ impl Pair<'_> {
         if found.settings.remove(PATCHES) {
             changes.extend(self.patches()?);
         }
-        changes.extend(
-            found.settings.iter().map(|name| Change::new(Kind::Build, format!("{name} changed"))),
-        );
+        changes.extend(found.settings.iter().map(|name| match name.strip_prefix(DEPENDENCY) {
+            // It may run other GPU code now, even if its own is the same.
+            Some(name) => {
+                let sees_it = now.dependencies.iter().any(|it| it.name == name);
+                let how = if sees_it { "now" } else { "no longer" };
+                Change::new(Kind::Environment, format!("it is {how} built with {name}"))
+            }
+            None => Change::new(Kind::Build, format!("{name} changed")),
+        }));
         changes.extend(found.files.iter().map(|(path, how)| {
             self.judge(format!("`{}` {how}", path.display()), [path.as_path()])
         }));
+        changes.extend(self.of_test_sources(&found)?);
         Ok(changes)
+    }
+
+    /// A crate's tests see more of its workspace than its build does.
+    fn of_test_sources(&self, known: &Differences) -> Result<Vec<Change>> {
+        let suites = || self.now.component.suites.iter().filter(|suite| suite.needs_source());
+        if !self.now.component.build.is_cargo() || suites().next().is_none() {
+            return Ok(Vec::new());
+        }
+        let read = |side: Side<'_>| -> Result<Inputs> {
+            let mut inputs = Inputs::default();
+            let sources = Sources::read_with_tests(side.component, side.stack, self.store)?;
+            sources.add_to(&mut inputs, Scope::Result);
+            Ok(inputs)
+        };
+        let mut found = Differences::default();
+        found.add(&read(self.before).unwrap_or_default(), &read(self.now)?, None);
+        found.files.retain(|path, _| !known.files.contains_key(path));
+        let needs_gpu = suites().any(|suite| suite.needs != Needs::Host);
+        let change = |(path, how): (&PathBuf, _)| {
+            let what = format!("`{}` of its tests {how}", path.display());
+            let judged = self.judge(what, [path.as_path()]);
+            let is_for_gpu = needs_gpu && judged.kind != Kind::HostOnly;
+            Change { kind: if is_for_gpu { Kind::GpuCheck } else { Kind::HostTest }, ..judged }
+        };
+        Ok(found.files.iter().map(change).collect())
     }
 
     /// Both revisions must declare a path, or one commit could vouch for itself.
@@ -164,11 +198,8 @@ impl Pair<'_> {
 }
 
 /// Its inputs for one GPU. The environment and each dependency stand still, as they are told apart.
-fn own_inputs(task: &mut Task<'_>, gpu: Target) -> Result<Inputs> {
-    task.gpus = TargetList::from_iter([gpu]);
-    if let Some(cmake) = task.component.build.cmake() {
-        task.options = cmake.options_for(&task.gpus)?;
-    }
+fn own_inputs(task: &Task<'_>, gpu: Target) -> Result<Inputs> {
+    let task = &task.for_gpus(&TargetList::from_iter([gpu]))?;
     let same = Inputs::default().key();
     let built = task.dependencies.iter().map(|it| (it.name.as_str(), same.clone())).collect();
     inputs(task, Scope::Result, &same, &built)

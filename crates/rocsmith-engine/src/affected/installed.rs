@@ -1,7 +1,6 @@
-//! Compares two installed trees for one GPU. A file may differ only if it is known to be harmless.
+//! Compares two built trees for one GPU. A file may differ only if it is known to be harmless.
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -22,54 +21,46 @@ const RUN_TIME_CODE: [&str; 6] = [
     "hsa_code_object_reader_create_from_memory",
 ];
 
+#[derive(Debug, Clone)]
+pub(super) struct Finding {
+    pub level: Level,
+    /// Otherwise the dependents' own GPU code shows all that it means for them.
+    pub reaches_run_time: bool,
+    pub text: String,
+}
+
 /// The later one is graver.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Finding {
-    /// With what was compared.
-    Same(String),
-    /// The GPU code that others make from this header may differ.
-    Header(PathBuf),
-    Doubt(String),
-    Differs(String),
-    Unbuilt(String),
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Level {
+    Same,
+    Doubt,
+    Differs,
+    Unbuilt,
 }
 
 impl Finding {
-    pub fn or_graver(self, other: Finding) -> Finding {
-        let rank = |finding: &Finding| match finding {
-            Finding::Same(_) => 0,
-            Finding::Header(_) => 1,
-            Finding::Doubt(_) => 2,
-            Finding::Differs(_) => 3,
-            Finding::Unbuilt(_) => 4,
-        };
-        if rank(&other) > rank(&self) { other } else { self }
+    pub fn new(level: Level, text: String) -> Finding {
+        Finding { level, reaches_run_time: level != Level::Same, text }
+    }
+
+    /// With the text of the graver one.
+    pub fn and(self, other: Finding) -> Finding {
+        let reaches_run_time = self.reaches_run_time || other.reaches_run_time;
+        Finding { reaches_run_time, ..if other.level > self.level { other } else { self } }
     }
 }
 
-impl fmt::Display for Finding {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Finding::Header(path) => {
-                write!(
-                    f,
-                    "the header `{}` differs, which GPU code may be made from",
-                    path.display()
-                )
-            }
-            Finding::Same(text)
-            | Finding::Doubt(text)
-            | Finding::Differs(text)
-            | Finding::Unbuilt(text) => f.write_str(text),
-        }
-    }
-}
-
-/// `None` if all that differs is harmless.
-pub(super) fn compare(before: &Path, now: &Path, gpu: Target) -> Result<Option<Finding>> {
+/// `None` if all that differs is harmless, or is among the paths that `skips` names.
+pub(super) fn compare(
+    before: &Path,
+    now: &Path,
+    gpu: Target,
+    skips: impl Fn(&Path) -> bool,
+) -> Result<Option<Finding>> {
     let listings = [(before, tree::list(before)?), (now, tree::list(now)?)];
     let mut findings = Vec::new();
-    for path in BTreeSet::from_iter(listings.iter().flat_map(|(_, listing)| listing.keys())) {
+    let paths = listings.iter().flat_map(|(_, listing)| listing.keys());
+    for path in BTreeSet::from_iter(paths.filter(|path| !skips(path))) {
         let (mut descriptions, mut files) = (Vec::new(), Vec::new());
         for (root, listing) in &listings {
             let entry = listing.get(path).filter(|metadata| !metadata.is_dir());
@@ -80,7 +71,7 @@ pub(super) fn compare(before: &Path, now: &Path, gpu: Target) -> Result<Option<F
             findings.extend(judge(path, &files, gpu)?);
         }
     }
-    Ok(findings.into_iter().reduce(Finding::or_graver))
+    Ok(findings.into_iter().reduce(Finding::and))
 }
 
 pub(super) fn holds_gpu_code(root: &Path) -> Result<bool> {
@@ -100,19 +91,26 @@ fn judge(path: &Path, files: &[Option<PathBuf>], gpu: Target) -> Result<Option<F
         code.push(file.as_deref().map(rocsmith_offload::device_hash).transpose()?.flatten());
     }
     if code[0] != code[1] {
-        return Ok(Some(Finding::Differs(format!("the code for {gpu} in `{name}` differs"))));
+        return Ok(Some(Finding::new(
+            Level::Differs,
+            format!("the code for {gpu} in `{name}` differs"),
+        )));
     }
     let is_below = |folder: &str| path.ancestors().skip(1).any(|above| above.ends_with(folder));
     if DOCUMENTS.into_iter().any(is_below) {
         return Ok(None);
     }
     if is_below("include") {
-        return Ok(Some(Finding::Header(path.into())));
+        let text = format!("the header `{name}` differs, which GPU code may be made from");
+        return Ok(Some(Finding { level: Level::Doubt, reaches_run_time: false, text }));
     }
     if Target::find_in(&name).is_some() {
-        return Ok(Some(Finding::Differs(format!("the GPU's data in `{name}` differs"))));
+        return Ok(Some(Finding::new(
+            Level::Differs,
+            format!("the GPU's data in `{name}` differs"),
+        )));
     }
-    let unknown = Finding::Doubt(format!("`{name}` differs, which may bear on a GPU"));
+    let unknown = Finding::new(Level::Doubt, format!("`{name}` differs, which may bear on a GPU"));
     for file in &present {
         let format = Format::of(&read_head(fs_err::File::open(file)?)?);
         if format.is_none_or(Format::is_device_only) {
@@ -120,7 +118,7 @@ fn judge(path: &Path, files: &[Option<PathBuf>], gpu: Target) -> Result<Option<F
         }
         if let Some(call) = first_among(file, &RUN_TIME_CODE)? {
             let text = format!("`{name}` differs, and gets GPU code at run time with {call}");
-            return Ok(Some(Finding::Doubt(text)));
+            return Ok(Some(Finding::new(Level::Doubt, text)));
         }
     }
     Ok(present.is_empty().then_some(unknown))
@@ -155,8 +153,8 @@ mod tests {
                 rocsmith_store::write_atomically(&root.join(path), bytes).unwrap();
             }
         }
-        let found = compare(&before, &now, "gfx90a".parse().unwrap()).unwrap();
-        found.map_or("harmless".into(), |finding| finding.to_string())
+        let found = compare(&before, &now, "gfx90a".parse().unwrap(), |_| false).unwrap();
+        found.map_or("harmless".into(), |finding| finding.text)
     }
 
     #[test]

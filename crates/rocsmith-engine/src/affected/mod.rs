@@ -14,7 +14,7 @@ mod verdict;
 use std::fmt::Display;
 
 use rocsmith_diagnostic::{Reporter, Result};
-use rocsmith_recipe::{Component, Setup, Stack};
+use rocsmith_recipe::{Component, Lock, Setup, Stack};
 use rocsmith_store::Store;
 use rocsmith_target::TargetList;
 use serde::Serialize;
@@ -39,6 +39,7 @@ pub struct Change {
 pub enum Kind {
     /// There is nothing earlier to compare it with.
     Unknown,
+    /// The root, or which components it is built with.
     Environment,
     /// An input of its build, from which GPU code may be made.
     Build,
@@ -92,13 +93,17 @@ impl<'a> Question<'a> {
     /// Reads both revisions. It builds nothing, and neither writes the lock nor needs its root.
     pub fn survey(&self) -> Result<Survey<'a>> {
         let earlier = self.earlier_stack();
+        // A damaged earlier lock pins nothing.
+        let earlier_lock = earlier.as_ref().ok().and_then(|it| Lock::read(&it.lock_path()).ok()?);
+        let locks =
+            [earlier_lock, Lock::read(&self.stack.lock_path())?].map(Option::unwrap_or_default);
         let mut found = Vec::new();
         for component in self.stack.select(self.names)? {
             let gpus = buildable(self.stack, component, self.gpus)?;
             let now = Side { stack: self.stack, component, gpus: &gpus };
             let changes = match &earlier {
                 _ if gpus.is_empty() => Vec::new(),
-                Ok(earlier) => self.changes(earlier, now)?,
+                Ok(earlier) => self.changes(earlier, now, &locks)?,
                 Err(why) => vec![Change::new(Kind::Unknown, why)],
             };
             found.push(Found { component, gpus, changes });
@@ -119,7 +124,7 @@ impl<'a> Question<'a> {
         })
     }
 
-    fn changes(&self, earlier: &Stack, now: Side<'_>) -> Result<Vec<Change>> {
+    fn changes(&self, earlier: &Stack, now: Side<'_>, locks: &[Lock; 2]) -> Result<Vec<Change>> {
         let Ok(component) = earlier.component(&now.component.name) else {
             return Ok(vec![Change::new(Kind::Unknown, "it is new")]);
         };
@@ -132,7 +137,7 @@ impl<'a> Question<'a> {
         let gpus = &buildable(earlier, component, &requested)?;
         let before = Side { stack: earlier, component, gpus };
         let Question { base, environment, store, .. } = *self;
-        let mut changes = Pair { before, now, base, environment, store }.changes()?;
+        let mut changes = Pair { before, now, locks, base, environment, store }.changes()?;
         let lacks_it = |chosen: Vec<&Component>| chosen.iter().all(|it| it.name != component.name);
         if earlier.select(self.names).is_ok_and(lacks_it) {
             changes

@@ -142,7 +142,7 @@ impl Export<'_> {
         for entry in git(&from).args(["ls-tree", "-rz", commit]).read()?.split('\0') {
             let Some((head, path)) = entry.split_once('\t') else { continue };
             if let Some(commit) = head.strip_prefix("160000 commit ") {
-                self.write_submodule(&place.join(path), commit)?;
+                self.write_submodule(place, path, commit)?;
             } else if head.starts_with("120000 ") {
                 self.keep_inside(&to.join(path))?;
             }
@@ -150,10 +150,19 @@ impl Export<'_> {
         Ok(())
     }
 
-    /// One that the user has not checked out is empty on both sides.
-    fn write_submodule(&self, place: &Path, commit: &str) -> Result<()> {
-        let checkout = self.base.checkout.join(place);
-        if !checkout.join(".git").exists() || !self.base.copy.join(place).is_dir() {
+    fn write_submodule(&self, parent: &Path, path: &str, commit: &str) -> Result<()> {
+        let place = &parent.join(path);
+        let (checkout, copy) = (self.base.checkout.join(place), self.base.copy.join(place));
+        if !copy.is_dir() {
+            return Ok(());
+        }
+        if !checkout.join(".git").exists() {
+            // It is empty on both sides, so only a file of ours can show that it has moved.
+            let recorded =
+                git(&self.base.checkout.join(parent)).args(["rev-parse", &format!(":0:{path}")]);
+            if line(recorded).ok().as_deref() != Some(commit) {
+                fs_err::write(copy.join(format!("commit {commit:.12}")), "")?;
+            }
             return Ok(());
         }
         if commit_of(&checkout, commit).is_some() {

@@ -75,16 +75,12 @@ fn gpus(before: Side<'_>, now: Side<'_>) -> Option<Change> {
 
 /// In the root that it is built in, or in that of one of its tests.
 fn moved_pins(pair: &Pair<'_>, suite: Option<&Suite>) -> Result<Vec<String>> {
-    let pins = |side: Side<'_>| {
+    let pins = |side: Side<'_>, lock| {
         let mut packages = side.stack.packages_for(side.component)?;
         packages.extend(suite.iter().flat_map(|it| &it.packages).map(|name| name.as_str()));
-        Pins::read(side.stack, pair.environment, &packages)
+        Pins::new(side.stack, lock, pair.environment, &packages)
     };
-    let now = pins(pair.now)?;
-    Ok(match pins(pair.before) {
-        Ok(before) => now.changes_since(&before),
-        Err(_) => vec!["the earlier stack.lock cannot be read".into()],
-    })
+    Ok(pins(pair.now, &pair.locks[1])?.changes_since(&pins(pair.before, &pair.locks[0])?))
 }
 
 /// As values, so that comments and layout do not count. A missing file is an empty table.

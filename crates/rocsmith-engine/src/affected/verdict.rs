@@ -7,7 +7,8 @@ use rocsmith_diagnostic::Result;
 use rocsmith_target::TargetList;
 use serde::Serialize;
 
-use super::installed::Finding;
+use super::changes::Side;
+use super::installed::{Finding, Level};
 use super::{Change, CodeComparison, Found, Kind, Survey};
 
 /// The later one asks for more work.
@@ -57,11 +58,14 @@ impl Survey<'_> {
             let can_tell = effect.verdict != Verdict::Untouched
                 && !(effect.is_incomparable || effect.reaches_run_time);
             if let (Some(comparison), Some(earlier), true) = (comparison, &self.earlier, can_tell) {
-                let finding = comparison.run(earlier, self.stack, found.component, &found.gpus)?;
-                if effect.is_declared && matches!(finding, Finding::Differs(_)) {
+                let finding = comparison.run(
+                    earlier,
+                    Side { stack: self.stack, component: found.component, gpus: &found.gpus },
+                )?;
+                if effect.is_declared && finding.level == Level::Differs {
                     comparison.builder.reporter.warn(&format!(
-                        "{}: `host-only` names a path that GPU code is made from: {finding}",
-                        found.component.name
+                        "{}: `host-only` names a path that GPU code is made from: {}",
+                        found.component.name, finding.text
                     ));
                 }
                 evidence = effect.weigh(finding);
@@ -78,15 +82,15 @@ impl Survey<'_> {
 impl Effect {
     /// Returns what the reason should say of the finding, if it counts.
     fn weigh(&mut self, finding: Finding) -> Option<String> {
-        (self.verdict, self.reaches_run_time) = match finding {
-            Finding::Same(_) => (Verdict::AsicIndependent, false),
-            // A declaration settles what the installed files leave open.
-            Finding::Header(_) | Finding::Doubt(_) if self.is_declared => return None,
-            Finding::Header(_) => (Verdict::Sweep, false),
-            Finding::Doubt(_) | Finding::Differs(_) | Finding::Unbuilt(_) => (Verdict::Sweep, true),
+        self.verdict = match finding.level {
+            Level::Same => Verdict::AsicIndependent,
+            // A declaration settles what the built files leave open.
+            Level::Doubt if self.is_declared => return None,
+            Level::Doubt | Level::Differs | Level::Unbuilt => Verdict::Sweep,
         };
+        self.reaches_run_time = finding.reaches_run_time;
         self.is_declared &= self.verdict != Verdict::Sweep;
-        Some(finding.to_string())
+        Some(finding.text)
     }
 }
 

@@ -24,7 +24,7 @@ pub(crate) use cargo_lock::CargoLock;
 pub(crate) use git::git;
 pub(crate) use licenses::copy_licenses;
 use original::Original;
-pub(crate) use snapshot::holds_results;
+pub(crate) use snapshot::{CODE_EXTENSIONS, holds_results};
 pub(crate) use substitute::adapt;
 pub(crate) use sync::sync;
 

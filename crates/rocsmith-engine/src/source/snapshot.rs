@@ -12,7 +12,7 @@ use crate::plan::Scope;
 
 const VERSION_CONTROL: [&str; 4] = [".git", ".hg", ".svn", ".jj"];
 
-const CODE_EXTENSIONS: [&str; 11] =
+pub(crate) const CODE_EXTENSIONS: [&str; 11] =
     ["c", "cc", "cpp", "cxx", "cu", "hip", "h", "hh", "hpp", "cuh", "inc"];
 
 /// Whether CMake, cargo or rocsmith made this folder.

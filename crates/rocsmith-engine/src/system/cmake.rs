@@ -36,7 +36,7 @@ pub const CMAKE_GPU_VARIABLES: [&str; 3] =
 const KEPT_ANSWERS: &str = "answers.txt";
 
 /// In the build folder.
-const TRACE: &str = "rocsmith-trace.json";
+pub(crate) const TRACE: &str = "rocsmith-trace.json";
 
 /// Configures and compiles for the first layout. Returns the answers to CMake's probes.
 pub(crate) fn build(site: &Site<'_>, recipe: &CmakeBuild) -> Result<String> {

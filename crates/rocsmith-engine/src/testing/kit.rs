@@ -18,7 +18,7 @@ use crate::site::Site;
 use crate::system::{cargo, cmake, python};
 use crate::{Builder, Plan, Planned, Product, Sources, Task};
 
-pub(super) const SOURCE: &str = "source";
+pub(crate) const SOURCE: &str = "source";
 pub(super) const OBJECTS: &str = "objects";
 const INDEX: &str = "kit.json";
 

@@ -21,7 +21,7 @@ use rocsmith_report::{Package, Subject, Test};
 use rocsmith_target::{Target, TargetList};
 
 pub use gpu::refuse_other_gpus;
-pub(crate) use kit::{Order, prepare};
+pub(crate) use kit::{Order, SOURCE, prepare};
 pub use kit::{own_sources, test_packages};
 pub use rerun::after_rerun;
 pub use tester::Tester;

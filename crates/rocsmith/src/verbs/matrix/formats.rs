@@ -51,7 +51,7 @@ pub(super) fn gitlab(jobs: &[Entry], include: Option<&str>) -> String {
     let extends = if include.is_some() { "  extends: .rocsmith\n" } else { "" };
     let artifacts = |folder: &str| {
         format!(
-            "  artifacts:\n    when: always\n    paths: [{folder}/sweep, {folder}/logs]\n    \
+            "  artifacts:\n    when: always\n    paths: [{folder}/sweep]\n    \
              reports:\n      junit: {folder}/sweep/junit.xml\n"
         )
     };
@@ -69,11 +69,13 @@ pub(super) fn gitlab(jobs: &[Entry], include: Option<&str>) -> String {
         );
     }
     if jobs.iter().any(|job| job.kind == Verdict::Sweep) {
-        // The pattern leaves it to `report merge` to say which shard is missing.
+        // A cache may have brought an earlier report. The pattern leaves it to `report merge` to
+        // say which shard is missing.
         let _ = write!(
             text,
             "\nreport:\n{extends}  stage: report\n  when: always\n  script:\n    \
-             - rocsmith report merge dist/sweep-*/sweep/report.json --out dist\n  \
+             - rm -rf dist/sweep\n    \
+             - rocsmith report merge dist/sweep-*/sweep --out dist\n  \
              artifacts:\n    when: always\n    paths: [dist/sweep]\n"
         );
     }
