@@ -99,6 +99,11 @@ impl Project {
         Project { dir: tempfile::Builder::new().prefix("a stäck ").tempdir().unwrap() }
     }
 
+    /// For other people's tools, which such a name does trip.
+    pub fn plainly_named() -> Project {
+        Project { dir: tempfile::Builder::new().prefix("stack").tempdir().unwrap() }
+    }
+
     pub fn without_lock() -> Project {
         let project = Project::empty();
         project.write("stack.toml", STACK);

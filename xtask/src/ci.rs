@@ -10,6 +10,8 @@ use rocsmith_diagnostic::{Error, Reporter, Result};
 use rocsmith_environment::host::{self, Need};
 use rocsmith_toolchain::Process;
 
+use crate::tools::Tool;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Run only these
@@ -31,6 +33,8 @@ enum Part {
     Shellcheck,
     /// pyflakes on every Python file
     Pyflakes,
+    /// actionlint on the GitHub workflow in ci/
+    Actionlint,
     /// The tests that need no ROCm
     Unit,
     /// The tests that build and package in the locked environment
@@ -55,6 +59,8 @@ enum Part {
     Slurm,
     /// Long: a build from an empty cache by a user who is not root
     Unprivileged,
+    /// Long: the pipelines in ci/, run by act, gitlab-ci-local and Groovy
+    Pipelines,
 }
 
 impl Part {
@@ -70,9 +76,11 @@ impl Part {
         let tools = [Need::new("cc", "gcc"), Need::new("c++", "g++"), Need::new("rpmbuild", "rpm")];
         match self {
             Part::Fmt | Part::Clippy => Vec::new(),
-            Part::Shellcheck => vec![Need::new("shellcheck", "shellcheck"), host::GIT],
+            Part::Shellcheck | Part::Actionlint => {
+                vec![Need::new("shellcheck", "shellcheck"), host::GIT]
+            }
             Part::Pyflakes => vec![Need::new("pyflakes3", "pyflakes3")],
-            Part::Unit => tools.to_vec(),
+            Part::Unit => [&tools[..], &[host::GIT]].concat(),
             Part::Reports => {
                 ["chromium", "junitparser", "cmark-gfm"].map(|it| Need::new(it, it)).into()
             }
@@ -89,6 +97,10 @@ impl Part {
             Part::Unprivileged => {
                 [host::locked_needs(), vec![Need::new("newuidmap", "uidmap")]].concat()
             }
+            Part::Pipelines => {
+                let runners = [Need::new("groovy", "groovy"), Need::new("rsync", "rsync")];
+                [host::locked_needs(), vec![host::GIT], runners.into()].concat()
+            }
             _ => {
                 let signing = [host::GPG, host::RPMSIGN, Need::new("gpgv", "gpgv")];
                 let network = vec![host::CURL, host::GIT, Need::new("openssl", "openssl")];
@@ -97,7 +109,8 @@ impl Part {
         }
     }
 
-    fn command(self) -> Result<Process> {
+    fn command(self, reporter: &dyn Reporter) -> Result<Process> {
+        let provide = |tool: Tool| tool.provide(&repository().join("target/tools"), reporter);
         let cargo = Process::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
         // Always the whole workspace, so that every part reuses one set of compiled crates.
         let test = cargo.clone().args(["test", "--workspace", "--locked", "--no-fail-fast"]);
@@ -115,6 +128,12 @@ impl Part {
             ]),
             Part::Shellcheck => Process::new("shellcheck").args(shell_scripts()?),
             Part::Pyflakes => Process::new("pyflakes3").arg("tests"),
+            Part::Actionlint => Process::new(provide(Tool::CondaForge("actionlint", "1.7"))?)
+                .arg("ci/github/workflows/sweep.yml"),
+            Part::Pipelines => e2e
+                .arg("long::pipelines::")
+                .env("ACT", provide(Tool::CondaForge("act", "0.2"))?)
+                .env("GITLAB_CI_LOCAL", provide(Tool::Npm("gitlab-ci-local", "4.70.0"))?),
             Part::Unit => test,
             Part::E2e => e2e.args(["--skip", "long::"]),
             _ => e2e.arg(format!("long::{}::", self.name())),
@@ -148,7 +167,7 @@ pub fn run(invocation: &Invocation<'_>, args: &Args) -> Result<ExitCode> {
 
     let (mut summary, mut failed) = (String::new(), Vec::new());
     for part in parts {
-        let (command, start) = (part.command()?, Instant::now());
+        let (command, start) = (part.command(invocation.console)?, Instant::now());
         invocation.console.note(&format!("== {}: {command}", part.name()));
         let passed = command.interact()? == 0;
         let outcome = if passed { "passed" } else { "FAILED" };

@@ -4,6 +4,7 @@
 mod bench;
 mod ci;
 mod install;
+mod tools;
 
 use std::process::ExitCode;
 

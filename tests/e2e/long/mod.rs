@@ -5,6 +5,7 @@ mod environments;
 mod inspect;
 mod large;
 mod math;
+mod pipelines;
 mod remote;
 mod reports;
 mod slurm;
