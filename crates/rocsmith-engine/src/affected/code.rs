@@ -11,7 +11,6 @@ use super::Base;
 use super::changes::Side;
 use super::installed::{self, Finding, Level};
 use crate::source::CODE_EXTENSIONS;
-use crate::system::cmake;
 use crate::testing::{self, Obstacle};
 use crate::{Builder, Output, Plan, tasks};
 
@@ -116,10 +115,7 @@ impl CodeComparison<'_> {
 
 /// Whether a path among the tests may differ, as a source does that is host-only or only compiled.
 fn is_settled(side: Side<'_>, path: &Path) -> bool {
-    let Ok(path) = path.strip_prefix(testing::SOURCE) else {
-        // CMake's trace holds the time of day.
-        return path.ends_with(cmake::TRACE);
-    };
+    let Ok(path) = path.strip_prefix(testing::SOURCE) else { return false };
     let is_code = path
         .extension()
         .is_some_and(|it| it == "rs" || CODE_EXTENSIONS.iter().any(|code| it == *code));
