@@ -32,11 +32,14 @@ const FOR_TRYING: [&str; 8] = [
     "unzip",
 ];
 
+/// Debian packages for building Windows programs by hand and running them, in `shell`.
+const FOR_WINDOWS: [&str; 4] = ["g++-mingw-w64-x86-64-win32", "rust-src", "wine", "wine64"];
+
 /// Debian packages that enter the lock when they are first needed.
 pub(crate) fn occasional() -> &'static [&'static str] {
     static ALL: std::sync::LazyLock<Vec<&str>> = std::sync::LazyLock::new(|| {
         let linters = ["lintian", "rpmlint", PythonTool::PACKAGE, "zstd"];
-        [&linters, repository::TOOLS, &FOR_TRYING].concat()
+        [&linters, repository::TOOLS, &FOR_TRYING, &FOR_WINDOWS].concat()
     });
     &ALL
 }
