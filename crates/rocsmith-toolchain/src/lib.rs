@@ -1,21 +1,27 @@
 //! Finds the HIP compiler, and runs commands: in a Debian root, or on the host.
 //! Making that root is the job of `rocsmith-environment`.
 
+mod call;
 mod compiler;
 mod device;
 mod distro_flags;
 mod failure;
 mod limited;
 mod process;
+mod program;
+mod quoting;
 mod sandbox;
 mod step;
 
+pub use call::{CompilerCall, Route};
 pub use compiler::{Compiler, parse_hip_version};
 pub use device::{COMPUTE_NODE, Gpu, Gpus, VISIBILITY_VARIABLES};
 pub use device::{driver_version, host_name, local_gpus};
 pub use distro_flags::{CMAKE_FLAG_VARIABLES, DEVICE_RESETS, Hardening, host_only};
 pub use failure::shows_machine_fault;
 pub use limited::Ending;
-pub use process::{Process, find_program};
+pub use process::Process;
+pub use program::{find_program, is_batch_file};
+pub use quoting::Quoting;
 pub use sandbox::{Access, Sandbox};
 pub use step::Step;

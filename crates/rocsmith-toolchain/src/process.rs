@@ -1,11 +1,16 @@
 //! A command as plain data, so that what is printed is what runs.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use rocsmith_diagnostic::{Error, Result};
+
+use crate::program::find_on;
+use crate::quoting::{for_cmd, for_sh, hide_from_cmd};
 
 /// No shell ever sees the arguments. Displays as a line that can be pasted into one.
 #[derive(Debug, Clone)]
@@ -98,8 +103,31 @@ impl Process {
         Ok(status.code().and_then(|code| code.try_into().ok()).unwrap_or(1))
     }
 
+    /// For a caller that sets up the streams, or waits, in a way of its own.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(self.startable());
+        for name in &self.unset {
+            command.env_remove(name);
+        }
+        command.args(&self.args).envs(&self.env);
+        if let Some(dir) = &self.dir {
+            command.current_dir(dir);
+        }
+        command
+    }
+
+    /// Given a bare name, Windows itself finds only an `.exe`.
+    fn startable(&self) -> OsString {
+        let on_path = || {
+            let name = self.program.to_str().filter(|name| !name.contains(['/', '\\']))?;
+            let own = self.env.get(OsStr::new("PATH")).cloned();
+            find_on(&own.or_else(|| std::env::var_os("PATH"))?, name)
+        };
+        cfg!(windows).then(on_path).flatten().map_or_else(|| self.program.clone(), Into::into)
+    }
+
     pub(crate) fn expression(&self) -> duct::Expression {
-        let mut expression = duct::cmd(&self.program, &self.args).unchecked();
+        let mut expression = duct::cmd(self.startable(), &self.args).unchecked();
         for name in self.unset.iter().filter(|name| !self.env.contains_key(*name)) {
             expression = expression.env_remove(name);
         }
@@ -121,17 +149,13 @@ impl Process {
     }
 }
 
-impl fmt::Display for Process {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fn quote(word: impl AsRef<OsStr>) -> String {
-            let word = word.as_ref().to_string_lossy();
-            // `=` needs no quotes in an argument, and flags read better without them.
-            let plain = |c: char| c.is_ascii_alphanumeric() || "-_./=:,+@".contains(c);
-            if !word.is_empty() && word.chars().all(plain) {
-                return word.into();
-            }
-            shlex::try_quote(&word).unwrap_or_default().into()
-        }
+impl Process {
+    fn words(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        std::iter::once(&self.program).chain(&self.args).map(|word| word.to_string_lossy())
+    }
+
+    fn line_for_sh(&self) -> String {
+        let quote = |word: &OsStr| for_sh(&word.to_string_lossy());
         let mut words = Vec::new();
         if !self.unset.is_empty() {
             words.push("env".into());
@@ -140,27 +164,55 @@ impl fmt::Display for Process {
         words.extend(
             self.env.iter().map(|(name, value)| format!("{}={}", name.display(), quote(value))),
         );
-        words.extend(std::iter::once(&self.program).chain(&self.args).map(quote));
+        words.extend(self.words().map(|word| for_sh(&word)));
         match &self.dir {
-            Some(dir) => write!(f, "(cd {} && {})", quote(dir), words.join(" ")),
-            None => f.write_str(&words.join(" ")),
+            Some(dir) => format!("(cd {} && {})", quote(dir.as_ref()), words.join(" ")),
+            None => words.join(" "),
         }
+    }
+
+    /// cmd.exe has no subshell, so the folder and the variables stay changed afterwards.
+    fn line_for_cmd(&self) -> String {
+        let set = |name: &OsString, value: &OsStr| {
+            let setting = format!("\"{}={}\"", name.display(), value.display());
+            format!("set {} & ", hide_from_cmd(&setting))
+        };
+        let mut line: String = self.unset.iter().map(|name| set(name, "".as_ref())).collect();
+        line.extend(self.env.iter().map(|(name, value)| set(name, value)));
+        if let Some(dir) = &self.dir {
+            line += &format!("cd /d {} && ", hide_from_cmd(&format!("\"{}\"", dir.display())));
+        }
+        let mut words: Vec<_> = self.words().collect();
+        // cmd.exe takes a slash in a program's name for the start of an option.
+        words[0] = words[0].replace('/', "\\").into();
+        line + &words.iter().map(|word| for_cmd(word)).collect::<Vec<_>>().join(" ")
     }
 }
 
-/// Where `PATH` leads for a program's name.
-pub fn find_program(name: &str) -> Option<PathBuf> {
-    let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
-    std::env::split_paths(&std::env::var_os("PATH")?)
-        .map(|dir| dir.join(&file))
-        .find(|path| path.is_file())
+impl fmt::Display for Process {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&if cfg!(windows) { self.line_for_cmd() } else { self.line_for_sh() })
+    }
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
+    fn the_form_for_cmd_quotes_what_cmd_would_act_on() {
+        let process = Process::new("C:/Program Files/hipcc.bat")
+            .args([r"-IC:\src", "a&b", "%OS%"])
+            .env("HIP_PATH", r"D:\rocm\")
+            .env_remove("ROCM_PATH")
+            .dir(r"D:\my build");
+        let expected = r#"set "ROCM_PATH=" & set "HIP_PATH=D:\rocm\" & cd /d "D:\my build" && "#;
+        let command = r#""C:\Program Files\hipcc.bat" -IC:\src "a&b" ^"^%OS^%^""#;
+        assert_eq!(process.line_for_cmd(), format!("{expected}{command}"));
+    }
+
+    #[test]
+    #[cfg(unix)]
     fn the_printed_form_does_the_same_in_a_shell() {
         let dir = tempfile::Builder::new().prefix("it's a dir").tempdir().unwrap();
         let process = Process::new("sh")
