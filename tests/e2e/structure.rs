@@ -12,7 +12,7 @@ const LAYERS: &[&[&str]] = &[
     &["rocsmith-remote", "rocsmith-report"],
     &["rocsmith-toolchain", "rocsmith-store", "rocsmith-offload", "rocsmith-recipe"],
     &["rocsmith-target"],
-    &["rocsmith-diagnostic"],
+    &["rocsmith-diagnostic", "rocsmith-os"],
 ];
 
 const IN_TREE_STACK: [&str; 4] = ["gemmgen", "solver", "fin", "hip"];

@@ -1,11 +1,11 @@
 //! Runs one job, and measures it.
 
 use std::io::{Read, Seek};
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
 use rocsmith_diagnostic::{Context, Result};
+use rocsmith_os::process::{wait_with_peak_memory, was_killed_for_memory};
 
 use crate::job::Job;
 
@@ -26,8 +26,7 @@ pub(crate) struct Ran {
 impl Ran {
     /// The kernel kills without a word when memory runs out; an allocation that fails says so.
     pub(crate) fn ran_out_of_memory(&self) -> bool {
-        self.status.signal() == Some(libc::SIGKILL)
-            || self.messages.contains("LLVM ERROR: out of memory")
+        was_killed_for_memory(self.status) || self.messages.contains("LLVM ERROR: out of memory")
     }
 }
 
@@ -53,36 +52,20 @@ fn run(job: &Job, input: Option<&Path>) -> Result<Ran> {
     let mut command = Command::new(&job.program);
     command.args(&job.args).stdin(stdin).stdout(log.try_clone()?).stderr(log.try_clone()?);
     command.envs(std::env::var_os(HEAP_TUNING.0).is_none().then_some(HEAP_TUNING));
-    let id = command.spawn().context(format!("cannot start {}", job.program))?.id();
-    let (status, peak_memory) = wait(id)?;
+    let child = command.spawn().context(format!("cannot start {}", job.program))?;
+    let (status, peak_memory) = wait_with_peak_memory(child)?;
     let mut messages = Vec::new();
     log.rewind()?;
     log.read_to_end(&mut messages)?;
     Ok(Ran { status, messages: String::from_utf8_lossy(&messages).into(), peak_memory })
 }
 
-/// The standard library's `wait` does not tell a child's peak memory.
-fn wait(id: u32) -> std::io::Result<(ExitStatus, u64)> {
-    let mut status = 0;
-    // SAFETY: `rusage` is plain integers, for which zero is valid.
-    let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
-    // SAFETY: both pointers are to live locals, and nothing else waits for this child.
-    while unsafe { libc::wait4(id as libc::pid_t, &mut status, 0, &mut usage) } < 0 {
-        let error = std::io::Error::last_os_error();
-        if error.kind() != std::io::ErrorKind::Interrupted {
-            return Err(error);
-        }
-    }
-    Ok((ExitStatus::from_raw(status), usage.ru_maxrss as u64 * 1024))
-}
-
-#[cfg(test)]
+#[cfg(all(test, target_os = "linux", target_env = "gnu", target_arch = "x86_64"))]
 mod tests {
     use super::*;
 
     /// glibc drops a setting that it cannot read without a word, so this asks what it understood.
     #[test]
-    #[cfg(all(target_env = "gnu", target_arch = "x86_64"))]
     fn a_job_gets_a_heap_of_huge_pages() {
         let loader = "/lib64/ld-linux-x86-64.so.2".into();
         let job = Job { program: loader, args: vec!["--list-tunables".into()] };

@@ -1,12 +1,11 @@
 //! A launcher's way to the service: the engine's socket, or a service of its own.
 
 use std::io::{BufReader, Read};
-use std::os::fd::IntoRawFd;
-use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rocsmith_diagnostic::{Error, Result};
+use rocsmith_os::channel::{self, Stream};
 use serde::de::DeserializeOwned;
 
 use crate::protocol::{self, Claim, Fact, Instructions, Request};
@@ -24,15 +23,7 @@ pub(crate) struct Client {
 
 /// Holds what the service granted, until it is dropped or this process dies.
 pub(crate) struct Lease {
-    connection: UnixStream,
-}
-
-impl Lease {
-    /// Hands it on to the program that this process is about to become.
-    pub(crate) fn keep_across_exec(self) {
-        // SAFETY: the descriptor is open, and from here on nothing closes it.
-        unsafe { libc::fcntl(self.connection.into_raw_fd(), libc::F_SETFD, 0) };
-    }
+    pub(crate) connection: Stream,
 }
 
 impl Client {
@@ -46,9 +37,9 @@ impl Client {
         body: &mut dyn Read,
     ) -> Result<(T, Lease)> {
         let mut stream = match &self.endpoint {
-            Endpoint::Socket(path) => UnixStream::connect(path)?,
+            Endpoint::Socket(path) => channel::connect(path)?,
             Endpoint::Own(service) => {
-                let (near, far) = UnixStream::pair()?;
+                let (near, far) = channel::pair()?;
                 service.clone().answer_in_background(far);
                 near
             }

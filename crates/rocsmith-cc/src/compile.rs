@@ -186,6 +186,6 @@ fn join(pipeline: &Pipeline, made: &[(&Keyed<'_>, Made)]) -> Result<()> {
         None => out.write_all(&bytes).map_err(Error::from),
     };
     written
-        .and_then(|()| Ok(fs_err::rename(&staged, &pipeline.output)?))
+        .and_then(|()| Ok(rocsmith_os::fs::rename(&staged, &pipeline.output)?))
         .inspect_err(|_| drop(std::fs::remove_file(&staged)))
 }

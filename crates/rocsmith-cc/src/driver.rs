@@ -7,6 +7,8 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use rocsmith_os::machine::TEMPORARY_VARIABLES;
+
 use crate::depfile::DepfileRequest;
 use crate::job::Job;
 
@@ -79,7 +81,7 @@ pub(crate) fn ask(compiler: &str, args: &[String], scratch: &Path) -> Result<Pip
     let answer = Command::new(compiler)
         .arg("-###")
         .args(args)
-        .env("TMPDIR", scratch)
+        .envs(TEMPORARY_VARIABLES.iter().map(|name| (name, scratch)))
         .stdin(Stdio::null())
         .output();
     let answer = answer.ok().filter(|answer| answer.status.success());

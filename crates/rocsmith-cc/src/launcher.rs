@@ -3,11 +3,11 @@
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use rocsmith_diagnostic::{Error, Result};
+use rocsmith_os::process::hand_over;
 
 use crate::client::{Client, Endpoint};
 use crate::compile::{Compile, Verdict};
@@ -45,6 +45,7 @@ fn launch(command: &[OsString]) -> ExitCode {
         say(&format!("usage: {NAME} COMPILER [ARGUMENT...]\n"));
         return ExitCode::from(if command == ["--help"] { 0 } else { 2 });
     };
+    let mut room = None;
     match connect() {
         Ok(client) => {
             let verdict = compile(&client, &spare_jobs, compiler, args);
@@ -59,11 +60,8 @@ fn launch(command: &[OsString]) -> ExitCode {
             }
             // What goes to the compiler untouched is often the heaviest.
             let is_served = std::env::var_os(SOCKET_VARIABLE).is_some();
-            if is_served
-                && args.iter().any(|arg| arg == "-c")
-                && let Ok(room) = client.admit(None, false)
-            {
-                room.keep_across_exec();
+            if is_served && args.iter().any(|arg| arg == "-c") {
+                room = client.admit(None, false).ok().map(|lease| lease.connection);
             }
         }
         Err(error) => {
@@ -71,8 +69,12 @@ fn launch(command: &[OsString]) -> ExitCode {
         }
     }
     // A launcher behind the compiler's name would wait for the room that this one holds.
-    let cause = Command::new(compiler).args(args).env_remove(SOCKET_VARIABLE).exec();
-    say(&format!("{NAME}: error: cannot start {}: {cause}\n", compiler.display()));
+    match hand_over(Command::new(compiler).args(args).env_remove(SOCKET_VARIABLE), room) {
+        Ok(code) => std::process::exit(code),
+        Err(cause) => {
+            say(&format!("{NAME}: error: cannot start {}: {cause}\n", compiler.display()))
+        }
+    }
     ExitCode::FAILURE
 }
 

@@ -24,7 +24,6 @@ mod relocation;
 mod scan;
 mod schedule;
 mod service;
-mod siblings;
 
 pub use launcher::run_if_called;
 pub use leading::plan_precompiles;

@@ -6,10 +6,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use rocsmith_store::{Inputs, Key, hash_bytes};
 
@@ -50,12 +49,9 @@ fn as_in_depfile(folder: &str) -> &str {
 
 /// `mv` and `cp -p` keep a file's modification time, but not that of its last change of status.
 /// The latter says nothing of a file with hard links, since each new link changes it too.
-fn last_change(metadata: &Metadata) -> std::io::Result<SystemTime> {
-    if metadata.nlink() > 1 {
-        return metadata.modified();
-    }
-    let since_epoch = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
-    Ok(SystemTime::UNIX_EPOCH + since_epoch)
+fn last_change(path: &str, metadata: &Metadata) -> std::io::Result<SystemTime> {
+    let status = rocsmith_os::fs::status(path.as_ref(), metadata)?;
+    if status.links > 1 { metadata.modified() } else { Ok(status.changed) }
 }
 
 struct Header {
@@ -86,12 +82,12 @@ impl Digest {
 impl Reader {
     fn header(&self, path: &str) -> std::io::Result<Arc<Header>> {
         let metadata = std::fs::metadata(path)?;
-        let stamp = (metadata.len(), last_change(&metadata)?);
+        let stamp = (metadata.len(), last_change(path, &metadata)?);
         let mut headers = self.headers.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = headers.get(path).filter(|known| known.stamp == stamp) {
             return Ok(known.clone());
         }
-        let bytes = std::fs::read(path)?;
+        let bytes = rocsmith_os::fs::read(path)?;
         let header =
             Arc::new(Header { stamp, hash: hash_bytes(&bytes), findings: Findings::of(&bytes) });
         headers.insert(path.into(), header.clone());
@@ -149,7 +145,7 @@ impl Reader {
             if let Some(metadata) =
                 std::fs::metadata(&path).ok().filter(|metadata| !metadata.is_dir())
             {
-                modified.extend(last_change(&metadata));
+                modified.extend(last_change(&path, &metadata));
                 present.insert(relocation.portable_path(&path));
             }
         }
@@ -179,6 +175,8 @@ fn candidates(folders: &HashSet<&str>, names: &HashSet<&str>) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use super::*;
 
     #[test]

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use crate::siblings;
+use rocsmith_os::process::is_ninjas_only_command;
 
 const POLL: Duration = Duration::from_millis(40);
 const POLLS_PER_LOOK_AROUND: u32 = 12;
@@ -40,7 +40,8 @@ impl SpareJobs {
         let is_empty = |jobserver: &jobserver::Client| jobserver.available().is_ok_and(|n| n == 0);
         self.jobserver.as_ref().is_some_and(is_empty)
             && jobs_if_alone().is_some_and(|jobs| held < jobs)
-            && siblings::is_ninjas_only_command()
+            // It then starts nothing more until this launcher has finished.
+            && is_ninjas_only_command()
     }
 
     /// Does `work` for each item, in order. `settle` sees each result, and may change what is left.

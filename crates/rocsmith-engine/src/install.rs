@@ -42,7 +42,7 @@ pub(crate) fn finish(site: &Site<'_>, staged: Option<&Staged>, product: &Product
         // CMake keeps only whole seconds, and a staged copy is told from another by its times.
         tree::touch(&path)?;
     }
-    Ok(fs_err::rename(root, product.tree(layout))?)
+    Ok(rocsmith_os::fs::rename(root, product.tree(layout))?)
 }
 
 /// A config file may record where the build found a dependency, which is not where users have it.
@@ -94,7 +94,7 @@ fn apply(site: &Site<'_>, rule: &InstallRule, root: &Path) -> Result<Vec<PathBuf
         InstallFrom::Move(from) if place(from)?.symlink_metadata().is_err() => {
             Err(not_installed(from, root))
         }
-        InstallFrom::Move(from) => Ok(fs_err::rename(place(from)?, &to)?),
+        InstallFrom::Move(from) => Ok(rocsmith_os::fs::rename(place(from)?, &to)?),
         InstallFrom::Link(target) => tree::symlink(Path::new(&target.expand(value)), &to),
         InstallFrom::Copy(from) => match locate(site, from)? {
             from if from.is_dir() => {
@@ -150,7 +150,7 @@ fn locate(site: &Site<'_>, from: &Template) -> Result<PathBuf> {
 
 /// This runs outside the sandbox, where a link that the build made could lead anywhere.
 fn stay_inside(path: &Path, folder: &Path) -> Result<PathBuf> {
-    let real = fs_err::canonicalize(path)?;
+    let real = rocsmith_os::path::canonicalize(path)?;
     if real.starts_with(folder) {
         return Ok(real);
     }

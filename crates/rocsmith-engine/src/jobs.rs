@@ -1,20 +1,14 @@
-//! The run's one budget of jobs: a GNU jobserver in a FIFO, which ninja, make, cargo and the
-//! launcher all draw on. Each component holds one token while it builds.
+//! The run's one budget of jobs: a GNU jobserver, which ninja, make, cargo and the launcher all
+//! draw on. Each component holds one token while it builds.
 
-use std::fs::File;
-use std::io::{Read, Write};
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use rocsmith_diagnostic::Result;
-use rocsmith_toolchain::Process;
-
-/// A pipe holds at least this many bytes, and so tokens.
-const MOST_JOBS: usize = 4096;
+use rocsmith_diagnostic::{Context, Result};
+use rocsmith_os::jobserver::{MOST_TOKENS, Tokens};
+use rocsmith_toolchain::{Access, Sandbox};
 
 pub(crate) struct Jobs {
-    path: PathBuf,
-    fifo: File,
+    tokens: Tokens,
     pub(crate) total: usize,
 }
 
@@ -23,35 +17,33 @@ pub(crate) struct Token<'a>(&'a Jobs);
 
 impl Jobs {
     pub(crate) fn create(folder: &Path, total: usize) -> Result<Jobs> {
-        let (path, total) = (folder.join("jobs"), total.min(MOST_JOBS));
-        Process::new("mkfifo").arg(&path).read()?;
-        let mut fifo = File::options().read(true).write(true).open(&path)?;
-        fifo.write_all(&vec![b'+'; total])?;
-        Ok(Jobs { path, fifo, total })
+        let total = total.min(MOST_TOKENS);
+        Ok(Jobs {
+            tokens: Tokens::create(folder, total).context("cannot make a jobserver")?,
+            total,
+        })
     }
 
-    pub(crate) fn path(&self) -> &Path {
-        &self.path
+    /// The value of `MAKEFLAGS` by which commands in `sandbox` find the tokens.
+    pub(crate) fn make_flags(&self, sandbox: &mut Sandbox) -> String {
+        let address = self.tokens.address(|file| sandbox.mount("jobs", file, Access::WhileItLasts));
+        format!(" -j{} --jobserver-auth={address}", self.total)
     }
 
     pub(crate) fn wait_for_one(&self) -> Result<Token<'_>> {
-        (&self.fifo).read_exact(&mut [0])?;
+        self.tokens.take_one()?;
         Ok(Token(self))
     }
 
     /// Every token that is free now, for a tool that can only be told a number.
     pub(crate) fn take_free(&self) -> Result<Vec<Token<'_>>> {
-        let mut fifo =
-            File::options().read(true).custom_flags(libc::O_NONBLOCK).open(&self.path)?;
-        let count = fifo.read(&mut [0; MOST_JOBS]).unwrap_or(0);
-        Ok((0..count).map(|_| Token(self)).collect())
+        Ok((0..self.tokens.take_free()?).map(|_| Token(self)).collect())
     }
 }
 
 impl Drop for Token<'_> {
     fn drop(&mut self) {
-        // The FIFO is open for reading too, and has room for all that came out of it.
-        let _ = (&self.0.fifo).write_all(b"+");
+        self.0.tokens.give_back();
     }
 }
 

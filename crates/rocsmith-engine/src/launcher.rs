@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rocsmith_cc::{Budget, Listener, Project, Service};
 use rocsmith_diagnostic::Result;
+use rocsmith_os::machine::short_temporary_folder;
 use rocsmith_recipe::Component;
 use rocsmith_store::{Area, Store, tree};
 use rocsmith_toolchain::{Access, Process, Sandbox};
@@ -31,7 +32,7 @@ impl Launcher {
         let is_on_host = sandbox.root().is_none();
         let mut program = sandbox.mount(rocsmith_cc::NAME, &executable, Access::ReadOnly);
         if is_on_host {
-            program = work.join(rocsmith_cc::NAME);
+            program = work.join(rocsmith_cc::NAME).with_extension(std::env::consts::EXE_EXTENSION);
             tree::remove(&program)?;
             tree::symlink(&executable, &program)?;
         }
@@ -62,7 +63,7 @@ impl Launcher {
     }
 }
 
-/// For a socket, whose path holds 107 bytes at most, or a FIFO, whose path make splits at spaces.
+/// For the launcher's socket, or the jobserver's FIFO.
 pub(crate) fn short_lived_folder() -> Result<tempfile::TempDir> {
-    Ok(tempfile::Builder::new().prefix("rocsmith-").tempdir_in("/tmp")?)
+    Ok(tempfile::Builder::new().prefix("rocsmith-").tempdir_in(short_temporary_folder())?)
 }

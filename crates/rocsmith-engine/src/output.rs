@@ -19,7 +19,7 @@ impl Output {
             if fs_err::read_dir(dir)?.next().is_none() {
                 fs_err::write(dir.join(MARKER), "")?;
             }
-            Ok(fs_err::canonicalize(dir)?)
+            Ok(rocsmith_os::path::canonicalize(dir)?)
         };
         let dir = create()
             .context("cannot write results")

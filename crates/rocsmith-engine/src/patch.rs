@@ -162,7 +162,7 @@ impl Patcher<'_> {
         let attempt = self.attempt(patch, copy, options);
         if attempt.succeeded {
             tree::remove(self.source)?;
-            fs_err::rename(copy, self.source)?;
+            rocsmith_os::fs::rename(copy, self.source)?;
         }
         tree::remove(copy).map(|()| attempt)
     }

@@ -351,9 +351,7 @@ impl<'a> Site<'a> {
 }
 
 fn job_variables(sandbox: &mut Sandbox, jobs: &Jobs) -> BTreeMap<&'static str, OsString> {
-    let fifo = sandbox.mount("jobs", jobs.path(), Access::WhileItLasts);
-    let flags =
-        OsString::from(format!(" -j{} --jobserver-auth=fifo:{}", jobs.total, fifo.display()));
+    let flags = OsString::from(jobs.make_flags(sandbox));
     // make before 4.4 aborts on a FIFO. Cargo and the launcher also read cargo's own variable.
     let make = sandbox.wrap(Process::new("make").arg("--version")).read();
     let make_flags = if make.is_ok_and(|version| !is_at_least(&version, 4, 4)) {

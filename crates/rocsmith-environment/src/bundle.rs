@@ -30,7 +30,7 @@ pub fn export(store: &Store, lock: &Path, hashes: &[String], to: &Path) -> Resul
     }
     archive.into_inner()?.flush()?;
     tree::set_mode(staged.path(), 0o644)?;
-    Ok(staged.persist(to).map(drop).map_err(|failure| failure.error)?)
+    rocsmith_store::persist(staged, to)
 }
 
 pub struct Imported {

@@ -66,7 +66,10 @@ pub fn unpack(
         [only] if only.file_type()?.is_dir() => Some(only.file_name()),
         _ => None,
     };
-    fs_err::rename(top_folder.as_ref().map_or(unpacked.clone(), |name| unpacked.join(name)), to)?;
+    rocsmith_os::fs::rename(
+        top_folder.as_ref().map_or(unpacked.clone(), |name| unpacked.join(name)),
+        to,
+    )?;
     tree::remove(&unpacked)?;
     Ok(top_folder.map(|name| name.to_string_lossy().into()))
 }

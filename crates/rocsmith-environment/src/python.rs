@@ -84,7 +84,7 @@ fn host_files() -> impl Iterator<Item = (&'static str, PathBuf)> {
     let certificates = [named("PIP_CERT"), named("SSL_CERT_FILE")].into_iter().flatten();
     let users = std::env::home_dir().map(|home| home.join(".config/pip/pip.conf"));
     let settings = [named("PIP_CONFIG_FILE"), users, Some("/etc/pip.conf".into())];
-    let existing = |file: PathBuf| file.canonicalize().ok();
+    let existing = |file: PathBuf| rocsmith_os::path::canonicalize(&file).ok();
     [
         ("PIP_CERT", certificates.chain(CERTIFICATES.map(Into::into)).find_map(existing)),
         ("PIP_CONFIG_FILE", settings.into_iter().flatten().find_map(existing)),

@@ -91,7 +91,7 @@ impl StackFile {
 
     /// A recipe may be a link to one that several stacks share.
     fn real_path(&self) -> PathBuf {
-        self.path.canonicalize().unwrap_or_else(|_| self.path.clone())
+        rocsmith_os::path::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone())
     }
 }
 

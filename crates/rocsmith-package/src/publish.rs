@@ -71,7 +71,7 @@ pub(crate) fn publish(out: &Path, mut manifest: Manifest, offers: &[Offer]) -> R
     }
     for (staged, path) in moves {
         fs_err::create_dir_all(path.parent().unwrap_or(out))?;
-        fs_err::rename(staged, path)?;
+        rocsmith_os::fs::rename(staged, path)?;
     }
     tree::remove(&incoming)?;
     Ok(manifest)
@@ -134,7 +134,7 @@ fn stage(from: &Path, file: &ListedFile, staged: &Path) -> Result<()> {
 
 /// Removes a file, and the folders that this leaves empty.
 fn withdraw(out: &Path, path: &Path) -> Result<()> {
-    fs_err::remove_file(out.join(path))?;
+    rocsmith_os::fs::remove_file(out.join(path))?;
     for folder in path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty()) {
         if std::fs::remove_dir(out.join(folder)).is_err() {
             break;

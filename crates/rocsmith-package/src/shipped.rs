@@ -78,7 +78,7 @@ impl ShippedTests {
                 fs_err::create_dir_all(out.join(FOLDER))?;
                 let staged = out.join(FOLDER).join(format!(".{component}"));
                 tarball::pack(kit, "", epoch, &staged)?;
-                fs_err::rename(staged, out.join(&archive))?;
+                rocsmith_os::fs::rename(staged, out.join(&archive))?;
                 self.kit = Some(ListedFile::read(out, &archive)?);
             }
         }

@@ -106,7 +106,7 @@ impl Document {
     /// The absolute path that `text` stands for.
     pub(crate) fn beside(&self, text: &str) -> PathBuf {
         let path = self.folder().join(text.replace('\\', "/"));
-        path.canonicalize().unwrap_or(path)
+        rocsmith_os::path::canonicalize(&path).unwrap_or(path)
     }
 
     /// A string, or a number exactly as it was typed: `1.10` is not `1.1`.

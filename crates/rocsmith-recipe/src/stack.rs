@@ -84,7 +84,8 @@ impl Stack {
 
     pub fn load_with(dir: &Path, setup: &Setup) -> Result<Stack> {
         let file = if dir.ends_with(STACK_FILE) { dir.into() } else { dir.join(STACK_FILE) };
-        let file = file.canonicalize().map_err(|cause| {
+        let real = file.metadata().and_then(|_| rocsmith_os::path::canonicalize(&file));
+        let file = real.map_err(|cause| {
             Error::bad_input(format!("cannot open {}: {cause}", file.display()))
                 .help(format!("`--stack` takes the folder that holds {STACK_FILE}"))
         })?;

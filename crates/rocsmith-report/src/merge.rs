@@ -57,13 +57,13 @@ impl Report {
     /// Copies the logs of the report in `file` for one in `dir`. A shard's get a folder of their
     /// own, since another may use the same names.
     pub fn bring_logs(&mut self, file: &Path, dir: &Path, reporter: &dyn Reporter) -> Result<()> {
-        let from = fs_err::canonicalize(file)?.with_file_name("");
+        let from = rocsmith_os::path::canonicalize(file)?.with_file_name("");
         let folder = self.shard.map(|shard| format!("shard-{}/", shard.index)).unwrap_or_default();
         let mut missing = 0;
         for test in &mut self.tests {
             let Some(log) = test.log.take() else { continue };
             // A report may come from anywhere, and what it names gets published with the page.
-            let source = from.join(&log).canonicalize().ok();
+            let source = rocsmith_os::path::canonicalize(from.join(&log)).ok();
             match source.filter(|it| is_plainly_relative(&log) && it.starts_with(&from)) {
                 Some(source) if source.is_file() => {
                     let log = format!("{folder}{log}");

@@ -13,7 +13,7 @@ impl Store {
         if sha256_file(&path)? == sha256 {
             return Ok(Some(path));
         }
-        fs_err::remove_file(path)?;
+        rocsmith_os::fs::remove_file(path)?;
         Ok(None)
     }
 

@@ -12,13 +12,13 @@ pub fn hash_bytes(bytes: &[u8]) -> String {
 
 pub fn hash_file(path: &Path) -> Result<String> {
     let mut hasher = blake3::Hasher::new();
-    hasher.update_reader(fs_err::File::open(path)?)?;
+    hasher.update_reader(rocsmith_os::fs::open(path)?)?;
     Ok(hasher.finalize().to_hex().to_string())
 }
 
 pub fn sha256_file(path: &Path) -> Result<String> {
     let mut hasher = sha2::Sha256::new();
-    let mut reader = BufReader::with_capacity(1 << 16, fs_err::File::open(path)?);
+    let mut reader = BufReader::with_capacity(1 << 16, rocsmith_os::fs::open(path)?);
     while let chunk @ [_, ..] = reader.fill_buf()? {
         hasher.update(chunk);
         let length = chunk.len();

@@ -12,5 +12,5 @@ mod upkeep;
 pub use hash::{hash_bytes, hash_file, sha256_file};
 pub use inputs::{Inputs, Key};
 pub use remote::{MOST_LISTED, Offer, Remote};
-pub use store::{Area, Guard, Store, write_atomically};
+pub use store::{Area, Guard, Store, persist, write_atomically};
 pub use upkeep::Usage;

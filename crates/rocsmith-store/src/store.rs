@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rocsmith_diagnostic::{Context, Error, Result};
+use rocsmith_os::machine::users_cache;
 
 use crate::upkeep::{seal_of, seal_path};
 use crate::{Remote, tree};
@@ -94,11 +95,8 @@ pub struct Guard {
 impl Store {
     /// `ROCSMITH_CACHE_DIR`, or else a folder in the user's cache.
     pub fn default_dir() -> Result<PathBuf> {
-        let variable =
-            |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let users_cache =
-            || variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
-        variable("ROCSMITH_CACHE_DIR").or_else(|| Some(users_cache()?.join("rocsmith"))).ok_or_else(
+        let named = std::env::var_os("ROCSMITH_CACHE_DIR").filter(|value| !value.is_empty());
+        named.map(PathBuf::from).or_else(|| Some(users_cache()?.join("rocsmith"))).ok_or_else(
             || {
                 Error::bad_input("this user has no home folder for the cache")
                     .help("name one in ROCSMITH_CACHE_DIR")
@@ -110,11 +108,13 @@ impl Store {
         let open = || -> Result<Store> {
             fs_err::create_dir_all(dir.join(LOCKS))?;
             fs_err::create_dir_all(dir.join(SCRATCH))?;
-            let dir = fs_err::canonicalize(dir)?;
+            let dir = rocsmith_os::path::canonicalize(dir)?;
             let in_use = lock_file(&dir.join(LOCKS).join("in-use"))?;
             // With no other run alive, whatever is in the scratch folder was left by a killed one.
             if in_use.try_lock().is_ok() {
-                tree::empty(&dir.join(SCRATCH))?;
+                // What a killed run's compiler still holds open can wait for the next run.
+                let _ = tree::empty(&dir.join(SCRATCH));
+                in_use.unlock()?;
             }
             in_use.lock_shared()?;
             Ok(Store { dir, in_use: Arc::new(in_use), remote: None })
@@ -178,7 +178,7 @@ impl Store {
     /// Moves a file or folder from a [`Store::scratch`] folder to its place.
     pub fn publish(&self, staged: &Path, path: &Path) -> Result<()> {
         fs_err::create_dir_all(path.parent().unwrap_or(&self.dir))?;
-        Ok(fs_err::rename(staged, path)?)
+        Ok(rocsmith_os::fs::rename(staged, path)?)
     }
 
     pub fn lock(&self, area: Area, name: impl Display) -> Result<Guard> {
@@ -222,20 +222,27 @@ impl Store {
     /// Moves it away first: half of an entry must never be found.
     pub(crate) fn remove_whole(&self, path: &Path) -> Result<()> {
         let scratch = self.scratch()?;
-        fs_err::rename(path, scratch.path().join("removed"))?;
+        rocsmith_os::fs::rename(path, scratch.path().join("removed"))?;
         tree::empty(scratch.path())
     }
 
     /// Does `work` with no other run using the cache.
     pub(crate) fn alone<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.in_use.try_lock().map_err(|cause| match cause {
-            TryLockError::WouldBlock => {
-                Error::failed(format!("another run is using the cache in {}", self.dir.display()))
-                    .help("try again when that run has finished")
+        // Windows does not convert a lock, and Linux drops it if it fails to.
+        self.in_use.unlock()?;
+        let result = match self.in_use.try_lock() {
+            Ok(()) => {
+                let result = work();
+                self.in_use.unlock()?;
+                result
             }
-            TryLockError::Error(cause) => cause.into(),
-        })?;
-        let result = work();
+            Err(TryLockError::WouldBlock) => Err(Error::failed(format!(
+                "another run is using the cache in {}",
+                self.dir.display()
+            ))
+            .help("try again when that run has finished")),
+            Err(TryLockError::Error(cause)) => Err(cause.into()),
+        };
         self.in_use.lock_shared()?;
         result
     }
@@ -247,6 +254,12 @@ fn lock_file(path: &Path) -> Result<File> {
     Ok(options.create(true).truncate(false).read(true).write(true).open(path)?.into())
 }
 
+/// Moves a finished temporary file to its place, which another program may hold for a moment.
+pub fn persist(staged: tempfile::NamedTempFile, path: &Path) -> Result<()> {
+    let staged = staged.into_temp_path().keep().map_err(|failure| failure.error)?;
+    Ok(rocsmith_os::fs::rename(&staged, path).inspect_err(|_| _ = std::fs::remove_file(&staged))?)
+}
+
 /// Replaces a file so that readers see the old contents or the new, never a part.
 pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let write = || -> Result<()> {
@@ -256,8 +269,7 @@ pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
         let mut staged = tempfile::NamedTempFile::new_in(folder)?;
         staged.write_all(contents.as_ref())?;
         tree::set_mode(staged.path(), 0o644)?;
-        staged.persist(path).map_err(|failure| failure.error)?;
-        Ok(())
+        persist(staged, path)
     };
     write().context(format!("cannot write {}", path.display()))
 }

@@ -5,6 +5,8 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Context, Error, Result};
+pub use rocsmith_os::fs::mode;
+use rocsmith_os::path::forward_slashes;
 
 use crate::hash_file;
 
@@ -38,7 +40,7 @@ pub fn describe(path: &Path, metadata: &Metadata) -> Result<String> {
     Ok(if metadata.is_dir() {
         "folder".into()
     } else if metadata.is_symlink() {
-        format!("link {}", fs_err::read_link(path)?.display())
+        format!("link {}", forward_slashes(fs_err::read_link(path)?))
     } else {
         format!("{} {}", if is_executable(metadata) { "program" } else { "file" }, hash_file(path)?)
     })
@@ -52,9 +54,11 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
 /// Like [`copy`], through hard links where the file system has them.
 /// The files of neither tree may be changed in place afterwards.
 pub fn link(from: &Path, to: &Path) -> Result<()> {
-    transfer(from, to, |from, to, metadata| {
-        std::fs::hard_link(from, to).or_else(|_| copy_file(from, to, metadata))
-    })
+    transfer(from, to, link_file)
+}
+
+fn link_file(from: &Path, to: &Path, metadata: &Metadata) -> Result<()> {
+    std::fs::hard_link(from, to).or_else(|_| copy_file(from, to, metadata))
 }
 
 fn transfer(
@@ -91,8 +95,8 @@ pub fn copy_entry(from: &Path, to: &Path, metadata: &Metadata) -> Result<()> {
 }
 
 fn copy_file(from: &Path, to: &Path, metadata: &Metadata) -> Result<()> {
-    let mut copy = fs_err::File::create(to)?;
-    std::io::copy(fs_err::File::open(from)?.file_mut(), copy.file_mut())
+    let mut copy = rocsmith_os::fs::create(to)?;
+    std::io::copy(rocsmith_os::fs::open(from)?.file_mut(), copy.file_mut())
         .map_err(Error::from)
         .context(format!("copying {} to {}", from.display(), to.display()))?;
     copy.file().set_modified(metadata.modified()?)?;
@@ -110,9 +114,9 @@ pub fn mirror(from: &Path, to: &Path) -> Result<()> {
     let staged = scratch.path().join("new");
     copy(from, &staged)?;
     if to.symlink_metadata().is_ok() {
-        fs_err::rename(to, scratch.path().join("old"))?;
+        rocsmith_os::fs::rename(to, scratch.path().join("old"))?;
     }
-    Ok(fs_err::rename(staged, to)?)
+    Ok(rocsmith_os::fs::rename(staged, to)?)
 }
 
 /// Tells a copy that was left alone from one that was not, without reading it.
@@ -130,8 +134,8 @@ fn outline(root: &Path) -> Result<Vec<impl PartialEq + use<>>> {
 pub fn join_inside(root: &Path, relative: &Path) -> Result<PathBuf> {
     let path = root.join(relative);
     let nearest = path.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(root);
-    let real_root = fs_err::canonicalize(root)?;
-    if nearest.canonicalize().is_ok_and(|real| real.starts_with(real_root)) {
+    let real_root = rocsmith_os::path::canonicalize(root)?;
+    if rocsmith_os::path::canonicalize(nearest).is_ok_and(|real| real.starts_with(real_root)) {
         return Ok(path);
     }
     Err(Error::failed(format!(
@@ -145,7 +149,7 @@ pub fn join_inside(root: &Path, relative: &Path) -> Result<PathBuf> {
 pub fn remove(path: &Path) -> Result<()> {
     match path.symlink_metadata() {
         Err(_) => Ok(()),
-        Ok(metadata) if !metadata.is_dir() => Ok(fs_err::remove_file(path)?),
+        Ok(metadata) if !metadata.is_dir() => Ok(rocsmith_os::fs::remove_file(path)?),
         Ok(_) if std::fs::remove_dir_all(path).is_ok() => Ok(()),
         // Archives and builds leave folders that their owner cannot write to.
         Ok(_) => {
@@ -153,7 +157,7 @@ pub fn remove(path: &Path) -> Result<()> {
             for entry in fs_err::read_dir(path)? {
                 remove(&entry?.path())?;
             }
-            Ok(fs_err::remove_dir(path)?)
+            Ok(rocsmith_os::fs::remove_dir(path)?)
         }
     }
 }
@@ -166,21 +170,27 @@ pub fn empty(path: &Path) -> Result<()> {
 
 /// Sets the modification time to the present.
 pub fn touch(path: &Path) -> Result<()> {
-    Ok(fs_err::File::open(path)?.file().set_modified(std::time::SystemTime::now())?)
+    Ok(rocsmith_os::fs::set_modified(path, std::time::SystemTime::now())?)
 }
 
 pub fn is_executable(metadata: &Metadata) -> bool {
     mode(metadata) & 0o100 != 0
 }
 
-pub fn mode(metadata: &Metadata) -> u32 {
-    std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o7777
-}
-
 pub fn set_mode(path: &Path, mode: u32) -> Result<()> {
-    Ok(fs_err::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode))?)
+    Ok(rocsmith_os::fs::set_mode(path, mode)?)
 }
 
-pub fn symlink(target: &Path, link: &Path) -> Result<()> {
-    Ok(fs_err::os::unix::fs::symlink(target, link)?)
+/// Where Windows allows no link, what `target` names at this moment takes its place, as by [`link`].
+pub fn symlink(target: &Path, at: &Path) -> Result<()> {
+    let refusal = match rocsmith_os::fs::symlink(target, at) {
+        Err(refusal) if refusal.kind() == std::io::ErrorKind::Unsupported => refusal,
+        result => return Ok(result?),
+    };
+    let original = at.with_file_name("").join(target);
+    match original.metadata() {
+        Ok(metadata) if metadata.is_dir() => link(&original, at),
+        Ok(metadata) => link_file(&original, at, &metadata),
+        Err(_) => Err(refusal.into()),
+    }
 }

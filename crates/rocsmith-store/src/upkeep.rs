@@ -1,6 +1,5 @@
 //! Measures the cache, shrinks it, and checks it for damage.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -45,15 +44,16 @@ impl Store {
 
     fn entries(&self, area: Area) -> Result<Vec<Entry>> {
         // Roots share most files. Each of a file's names carries its part of the size.
-        let share = |metadata: &std::fs::Metadata| {
-            if metadata.is_dir() { 0 } else { metadata.len() / metadata.nlink().max(1) }
+        let share = |path: &Path, metadata: &std::fs::Metadata| {
+            let names = || rocsmith_os::fs::status(path, metadata).map_or(1, |it| it.links.max(1));
+            if metadata.is_dir() { 0 } else { metadata.len() / names() }
         };
         let entry = |path: PathBuf| {
             let metadata = fs_err::symlink_metadata(&path)?;
             let size = if metadata.is_dir() {
-                tree::list(&path)?.values().map(share).sum()
+                tree::list(&path)?.iter().map(|(file, it)| share(&path.join(file), it)).sum()
             } else {
-                share(&metadata)
+                share(&path, &metadata)
             };
             Ok(Entry { area, path, size, last_used: metadata.modified()? })
         };
@@ -139,7 +139,10 @@ pub(crate) fn seal_path(entry: &Path) -> PathBuf {
 pub(crate) fn seal_of(folder: &Path) -> Result<String> {
     let mut inputs = Inputs::default();
     for (path, metadata) in tree::list(folder)? {
-        inputs.add(path.display().to_string(), tree::describe(&folder.join(&path), &metadata)?);
+        inputs.add(
+            rocsmith_os::path::forward_slashes(&path),
+            tree::describe(&folder.join(&path), &metadata)?,
+        );
     }
     Ok(inputs.key().to_string())
 }
@@ -163,7 +166,7 @@ mod tests {
                 .map(|(area, name)| add(&store, area, name));
         for (age, entry) in entries.iter().enumerate() {
             let time = SystemTime::UNIX_EPOCH + std::time::Duration::from_secs(age as u64);
-            std::fs::File::open(entry).unwrap().set_modified(time).unwrap();
+            rocsmith_os::fs::set_modified(entry, time).unwrap();
         }
         add(&store, Area::Components, "used");
         assert_eq!(store.shrink_to(250).unwrap().bytes, 100);

@@ -87,10 +87,6 @@ pub fn driver_version() -> String {
     }
 }
 
-pub fn host_name() -> String {
-    std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default().trim().into()
-}
-
 fn gpus_in(nodes: &Path, opens: impl Fn(&Path) -> bool) -> Gpus {
     let mut nodes = Vec::from_iter(std::fs::read_dir(nodes).into_iter().flatten().flatten());
     nodes.sort_by_key(|node| node.file_name().to_string_lossy().parse::<u32>().ok());

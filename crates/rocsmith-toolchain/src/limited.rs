@@ -1,11 +1,10 @@
 //! Runs a command under a time limit, and leaves none of its processes behind.
 
 use std::fs::File;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use rocsmith_diagnostic::{Context, Result};
+use rocsmith_os::process::{Group, exit_code};
 
 use crate::Process;
 
@@ -19,40 +18,21 @@ pub enum Ending {
     TimedOut,
 }
 
-/// A process group that is killed once its leader's input closes: when this is dropped, and
-/// however rocsmith itself dies.
-struct Group(Child);
-
-impl Group {
-    fn new() -> Result<Group> {
-        let mut leader = Command::new("sh");
-        leader.args(["-c", "trap '' HUP INT TERM; read -r _; kill -s KILL 0"]).process_group(0);
-        leader.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        leader.spawn().map(Group).context("cannot start `sh`")
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        // This closes its input first.
-        let _ = self.0.wait();
-    }
-}
-
 pub(crate) fn run(process: &Process, output: File, limit: Duration) -> Result<Ending> {
-    let group = Group::new()?;
-    let id = group.0.id() as i32;
+    let group = Group::new().context("cannot make a group of processes")?;
+    let prepare = group.preparation();
     let expression = process.expression().stdin_null().stderr_to_stdout().stdout_file(output);
     let expression = expression.before_spawn(move |command| {
-        command.process_group(id);
+        prepare(command);
         Ok(())
     });
     let child = expression.start().map_err(|cause| process.start_error(&cause))?;
+    child.pids().into_iter().try_for_each(|pid| group.admit(pid))?;
     let wait = |limit: Duration| -> Result<Option<i32>> {
         let start = Instant::now();
         while start.elapsed() < limit {
             if let Some(status) = child.try_wait()?.map(|output| output.status) {
-                return Ok(status.code().or(status.signal().map(|signal| 128 + signal)));
+                return Ok(Some(exit_code(status)));
             }
             std::thread::sleep((start.elapsed() / 8).min(Duration::from_millis(100)));
         }
@@ -60,10 +40,7 @@ pub(crate) fn run(process: &Process, output: File, limit: Duration) -> Result<En
     };
     let code = wait(limit)?;
     if code.is_none() {
-        // Some may have left the group, as what `timeout` starts does.
-        let all = child.pids().into_iter().flat_map(with_descendants).map(|pid| pid.to_string());
-        // It fails for those that have just ended.
-        let _ = Process::new("sh").args(["-c", r#"kill -s KILL "$@""#, "sh"]).args(all).read();
+        child.pids().into_iter().for_each(|pid| group.kill(pid));
     }
     drop(group);
     match code {
@@ -72,29 +49,7 @@ pub(crate) fn run(process: &Process, output: File, limit: Duration) -> Result<En
     }
 }
 
-fn with_descendants(root: u32) -> Vec<u32> {
-    let parent_of = |entry: std::fs::DirEntry| {
-        let status = std::fs::read_to_string(entry.path().join("status")).ok()?;
-        let parent =
-            status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()?;
-        Some((entry.file_name().to_str()?.parse().ok()?, parent))
-    };
-    let processes: Vec<(u32, u32)> =
-        std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(parent_of).collect();
-    let (mut all, mut next) = (vec![root], 0);
-    while let Some(&pid) = all.get(next) {
-        all.extend(
-            processes
-                .iter()
-                .filter(|(child, parent)| *parent == pid && *child != root)
-                .map(|(child, _)| child),
-        );
-        next += 1;
-    }
-    all
-}
-
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 

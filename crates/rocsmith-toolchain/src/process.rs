@@ -96,11 +96,7 @@ impl Process {
     /// Runs on this program's own terminal, and returns the exit code as a shell would.
     pub fn interact(&self) -> Result<u8> {
         let status = self.expression().run().map_err(|cause| self.start_error(&cause))?.status;
-        #[cfg(unix)]
-        if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-            return Ok(128 + signal as u8);
-        }
-        Ok(status.code().and_then(|code| code.try_into().ok()).unwrap_or(1))
+        Ok(rocsmith_os::process::exit_code(status).try_into().unwrap_or(1))
     }
 
     /// For a caller that sets up the streams, or waits, in a way of its own.

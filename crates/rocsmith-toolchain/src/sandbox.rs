@@ -93,7 +93,7 @@ impl Sandbox {
     pub fn allow_network(&mut self) {
         self.has_network = true;
         for file in ["/etc/hosts", "/etc/resolv.conf"].map(Path::new) {
-            if let Ok(real) = file.canonicalize() {
+            if let Ok(real) = rocsmith_os::path::canonicalize(file) {
                 self.mounts.push((Access::ReadOnly, real, file.into()));
             }
         }

@@ -25,7 +25,7 @@ impl Step<'_> {
     ) -> Result<T> {
         let log_path = log_path.into();
         fs_err::create_dir_all(log_path.parent().unwrap_or(Path::new(".")))?;
-        let step = Step { label, log: fs_err::File::create(log_path)?, reporter };
+        let step = Step { label, log: rocsmith_os::fs::create(log_path)?, reporter };
         let start = Instant::now();
         reporter.report(Event::Started { step: label });
         let result = work(&step);

@@ -175,7 +175,9 @@ fn working_copy(text: &str) -> Result<(String, PathBuf)> {
         text.split_once('=').ok_or_else(|| refuse(format!("`{text}` has no `=`")))?;
     // A shell leaves `~` alone in the middle of a word.
     let in_home = path.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
-    let folder = in_home.unwrap_or(path.into()).canonicalize().ok().filter(|it| it.is_dir());
+    let folder = rocsmith_os::path::canonicalize(in_home.unwrap_or(path.into()))
+        .ok()
+        .filter(|it| it.is_dir());
     Ok((name.into(), folder.ok_or_else(|| refuse(format!("there is no folder `{path}`")))?))
 }
 

@@ -115,7 +115,7 @@ impl<'a> Peer<'a> {
             let apply = in_root().args(["patch", "--batch", "--directory=source"]);
             step.run(&apply.arg(format!("-p{}", patch.strip)).joined_arg("--input=", &patch.file))?;
         }
-        Ok(fs_err::remove_file(archive)?)
+        Ok(rocsmith_os::fs::remove_file(archive)?)
     }
 
     fn check_library(&self, step: &Step<'_>, gpus: Gpus) -> Result<()> {
@@ -125,7 +125,8 @@ impl<'a> Peer<'a> {
         }
         let library = self.live.join(format!("objects/library/lib{}.so", self.workload.name));
         let inspect = self.rig.rocsmith(&self.workload.stack).arg("inspect");
-        let Inspection { targets } = answer(step, inspect.arg(fs_err::canonicalize(&library)?))?;
+        let Inspection { targets } =
+            answer(step, inspect.arg(rocsmith_os::path::canonicalize(&library)?))?;
         if targets.len() == gpus.len() && targets.iter().all(|gpu| gpus.contains(&gpu.as_str())) {
             return Ok(());
         }

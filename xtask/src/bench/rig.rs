@@ -26,7 +26,7 @@ impl<'a> Rig<'a> {
         let options = invocation.options;
         let dir = options.out.clone().unwrap_or_else(|| repository().join("target/bench"));
         fs_err::create_dir_all(&dir)?;
-        let dir = fs_err::canonicalize(dir)?;
+        let dir = rocsmith_os::path::canonicalize(dir)?;
         let variable = std::env::var_os("ROCSMITH_CACHE_DIR").filter(|value| !value.is_empty());
         let named_cache = options.cache_dir.clone().or(variable.map(PathBuf::from));
         let cores = std::thread::available_parallelism()?;
@@ -35,7 +35,7 @@ impl<'a> Rig<'a> {
             jobs: options.jobs.unwrap_or(cores).get(),
             machine: format!("{}, {cores} cores", processor()),
             executable: match executable {
-                Some(path) => fs_err::canonicalize(path)?,
+                Some(path) => rocsmith_os::path::canonicalize(path)?,
                 None => build_release(invocation.console, &dir)?,
             },
             reporter: invocation.console,

@@ -1,6 +1,5 @@
 //! Lets passes start only while there are jobs and memory for them.
 
-use std::path::Path;
 use std::sync::{Condvar, Mutex, PoisonError};
 
 use super::locked;
@@ -33,8 +32,7 @@ pub(super) struct Room<'a> {
 impl Budget {
     /// Without `memory`, what the machine has free, or its cgroup's limit if that is less.
     pub fn new(jobs: usize, memory: Option<u64>) -> Budget {
-        let read = |path: &Path| std::fs::read_to_string(path).ok();
-        let memory = memory.unwrap_or_else(|| usable_memory(read)).max(1);
+        let memory = memory.or_else(rocsmith_os::machine::usable_memory).unwrap_or(u64::MAX).max(1);
         Budget { jobs, memory, state: Mutex::default(), changed: Condvar::new() }
     }
 
@@ -78,47 +76,9 @@ impl Drop for Room<'_> {
     }
 }
 
-fn usable_memory(read: impl Fn(&Path) -> Option<String>) -> u64 {
-    let free = read(Path::new("/proc/meminfo")).and_then(|text| {
-        let line = text.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
-        Some(line.trim().strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
-    });
-    let groups = read(Path::new("/proc/self/cgroup")).unwrap_or_default();
-    let limit_files = groups.lines().flat_map(|line| {
-        let (mount, file, group) = match line.splitn(3, ':').collect::<Vec<_>>()[..] {
-            [_, "", group] => ("/sys/fs/cgroup", "memory.max", group),
-            [_, "memory", group] => ("/sys/fs/cgroup/memory", "memory.limit_in_bytes", group),
-            _ => return Vec::new(),
-        };
-        // The limit of any group above this one applies too.
-        Path::new(group.trim_start_matches('/'))
-            .ancestors()
-            .map(|group| Path::new(mount).join(group).join(file))
-            .collect()
-    });
-    let limits = limit_files.filter_map(|file| read(&file)?.trim().parse().ok());
-    limits.chain(free).min().unwrap_or(u64::MAX)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_tightest_limit_counts() {
-        let read = |path: &Path| {
-            let text = match path.to_str()? {
-                "/proc/meminfo" => "MemTotal: 9 kB\nMemAvailable:    8 kB\n",
-                "/proc/self/cgroup" => "0::/outer/inner\n",
-                "/sys/fs/cgroup/outer/inner/memory.max" => "max\n",
-                "/sys/fs/cgroup/outer/memory.max" => "5000\n",
-                _ => return None,
-            };
-            Some(text.to_string())
-        };
-        assert_eq!(usable_memory(read), 5000);
-        assert_eq!(usable_memory(|path| read(path).filter(|text| text != "5000\n")), 8192);
-    }
 
     /// Whether a second pass starts while a first, of 60 in a budget of 100, is running.
     fn starts_beside(jobs: usize, peak: u64, alone: bool) -> bool {

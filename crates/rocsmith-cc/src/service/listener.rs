@@ -1,11 +1,11 @@
-//! A service behind a socket, for launchers inside the sandbox.
+//! A service behind a socket or a named pipe, for launchers inside the sandbox.
 
-use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rocsmith_diagnostic::{Context, Result};
+use rocsmith_os::channel;
 
 use super::Service;
 
@@ -17,14 +17,13 @@ pub struct Listener {
 
 impl Listener {
     pub fn start(service: Arc<Service>, socket: &Path) -> Result<Listener> {
-        let listener =
-            UnixListener::bind(socket).context(format!("cannot listen on {}", socket.display()))?;
+        let mut listener = channel::Listener::bind(socket)
+            .context(format!("cannot listen on {}", socket.display()))?;
         let is_stopped = Arc::new(AtomicBool::new(false));
         let should_stop = is_stopped.clone();
         std::thread::spawn(move || {
-            for stream in
-                listener.incoming().take_while(|_| !should_stop.load(Ordering::SeqCst)).flatten()
-            {
+            let incoming = std::iter::repeat_with(|| listener.accept());
+            for stream in incoming.take_while(|_| !should_stop.load(Ordering::SeqCst)).flatten() {
                 service.clone().answer_in_background(stream);
             }
         });
@@ -36,6 +35,6 @@ impl Drop for Listener {
     fn drop(&mut self) {
         self.is_stopped.store(true, Ordering::SeqCst);
         // Wakes the thread, which is waiting for a connection.
-        let _ = UnixStream::connect(&self.socket);
+        let _ = channel::connect(&self.socket);
     }
 }

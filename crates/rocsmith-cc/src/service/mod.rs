@@ -8,11 +8,11 @@ mod sharing;
 
 use std::collections::{HashMap, HashSet};
 use std::io::{BufReader, Read};
-use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rocsmith_diagnostic::{Error, Result};
+use rocsmith_os::channel::Stream;
 use rocsmith_remote::RemoteCache;
 use rocsmith_store::{Area, Store, hash_file, tree};
 
@@ -106,7 +106,7 @@ impl Service {
         std::mem::take(&mut locked(&self.journal))
     }
 
-    pub(crate) fn answer_in_background(self: Arc<Self>, stream: UnixStream) {
+    pub(crate) fn answer_in_background(self: Arc<Self>, stream: Stream) {
         std::thread::spawn(move || {
             if let Err(error) = self.answer(&stream) {
                 // If the launcher has gone, nobody needs to know.
@@ -115,8 +115,8 @@ impl Service {
         });
     }
 
-    fn answer(&self, mut stream: &UnixStream) -> Result<()> {
-        fn reply(mut stream: &UnixStream, value: impl serde::Serialize) -> Result<()> {
+    fn answer(&self, mut stream: &Stream) -> Result<()> {
+        fn reply(mut stream: &Stream, value: impl serde::Serialize) -> Result<()> {
             protocol::send(&mut stream, &Ok::<_, ()>(value))
         }
         let mut reader = BufReader::new(stream);

@@ -33,7 +33,7 @@ impl Base {
                 .detail(cause.details().concat())
                 .help("`--since` reads the earlier revision from git's history")
         })?;
-        let checkout = fs_err::canonicalize(top)?;
+        let checkout = rocsmith_os::path::canonicalize(top)?;
         let commit = merge_base(&checkout, revision)?;
 
         // Always the same place, since the cache keeps a build folder for each place of a recipe.
@@ -41,7 +41,7 @@ impl Base {
         let _guard = store.lock(Area::Work, &name)?;
         let copy = store.path(Area::Work, name);
         tree::empty(&copy)?;
-        let base = Base { commit, checkout, copy: fs_err::canonicalize(copy)?, _guard };
+        let base = Base { commit, checkout, copy: rocsmith_os::path::canonicalize(copy)?, _guard };
         let export = Export { base: &base, store, is_offline, reporter };
         export.write(Path::new(""), &base.commit)?;
         Ok(base)
@@ -71,7 +71,7 @@ impl Drop for Base {
 }
 
 fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or(path.into())
+    rocsmith_os::path::canonicalize(path).unwrap_or(path.into())
 }
 
 /// With the user's settings, so that line ends, filters and sparse patterns are as in the checkout.

@@ -186,8 +186,8 @@ impl Builder<'_> {
         repository.write_record(&Record { component: component.name.clone(), queue, commits })?;
         repository.git(&["config", "--unset", "core.worktree"]).read()?;
         tree::remove(&repository.work.join(".git"))?;
-        fs_err::rename(&repository.git_dir, repository.work.join(".git"))?;
-        fs_err::rename(&repository.work, to)?;
+        rocsmith_os::fs::rename(&repository.git_dir, repository.work.join(".git"))?;
+        rocsmith_os::fs::rename(&repository.work, to)?;
         Ok(fits)
     }
 }

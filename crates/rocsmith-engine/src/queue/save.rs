@@ -83,7 +83,7 @@ pub fn save(stack: &Stack, component: &Component, folder: &Path) -> Result<Vec<(
         let is_for_others =
             |it: &rocsmith_recipe::Patch| it.left_out.is_some() && it.file == patch.file;
         if !component.series.iter().any(|it| is_for_others(it)) {
-            fs_err::remove_file(&patch.file)?;
+            rocsmith_os::fs::remove_file(&patch.file)?;
         }
         outcome.push((patch.name.clone(), Saved::Removed));
     }

@@ -43,7 +43,7 @@ pub(super) fn usual_files(root: &Path) -> Result<Vec<PathBuf>> {
 pub(crate) fn copy_licenses(component: &Component, root: &Path, to: &Path) -> Result<()> {
     fs_err::create_dir_all(to)?;
     for file in license_files(component, root)? {
-        let real = fs_err::canonicalize(root.join(&file))?;
+        let real = rocsmith_os::path::canonicalize(root.join(&file))?;
         // An archive's link must not put one of the host's files into a package.
         if real.starts_with(root) {
             fs_err::write(to.join(file.to_string_lossy().replace('/', "-")), fs_err::read(real)?)?;

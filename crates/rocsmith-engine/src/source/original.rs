@@ -139,7 +139,7 @@ impl<'a> Original<'a> {
                     .try_for_each(|it| copy_part(folder, it, root))?;
             }
         }
-        fs_err::rename(root.components().as_path(), to)?;
+        rocsmith_os::fs::rename(root.components().as_path(), to)?;
         tree::remove(whole).map(|()| None)
     }
 }

@@ -80,7 +80,7 @@ impl Snapshot {
         let file = self.root.join(&path);
         // A link that leads out of the source, or is absolute, would be broken in the copy.
         if metadata.is_symlink()
-            && let Ok(target) = file.canonicalize()
+            && let Ok(target) = rocsmith_os::path::canonicalize(&file)
             && target.is_file()
             && (!target.starts_with(&self.root) || fs_err::read_link(&file)?.is_absolute())
         {

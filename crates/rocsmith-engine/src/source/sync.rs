@@ -30,9 +30,9 @@ pub(crate) fn sync(prepared: &Path, kept: &Path) -> Result<()> {
     {
         let (from, to) = (prepared.join(path), kept.join(path));
         if metadata.is_file() {
-            fs_err::rename(from, &to)?;
+            rocsmith_os::fs::rename(from, &to)?;
             tree::set_mode(&to, if tree::is_executable(metadata) { 0o755 } else { 0o644 })?;
-            fs_err::File::open(&to)?.file().set_modified(now)?;
+            rocsmith_os::fs::set_modified(&to, now)?;
         } else {
             tree::copy_entry(&from, &to, metadata)?;
         }

@@ -282,7 +282,7 @@ impl<'a> Order<'a> {
         kit.programs.sort_by(|a, b| a.name.cmp(&b.name));
         for entry in fs_err::read_dir(&release)? {
             let entry = entry?;
-            if tree::is_executable(&entry.metadata()?) && entry.path().is_file() {
+            if rocsmith_os::fs::is_program(&entry.path()) {
                 files.insert(Path::new("release").join(entry.file_name()));
             }
         }

@@ -68,7 +68,7 @@ fn write_package(job: &Job, package: &Package, bench: &Bench, out: &Path) -> Res
     bench.run(dpkg_deb.args(["--build", &root, &file]))?;
     let gpus = package.gpus();
     gpu_code::check_package(&bench.outside(&file), &gpus)?;
-    fs_err::rename(bench.outside(&file), out.join(&file))?;
+    rocsmith_os::fs::rename(bench.outside(&file), out.join(&file))?;
     Ok(Output { path: file.into(), package: Some(name), gpus })
 }
 

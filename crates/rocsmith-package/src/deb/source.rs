@@ -64,7 +64,7 @@ pub(crate) fn write(
     let dsc = Output { package: Some(name), ..Output::supporting(format!("{stem}.dsc")) };
     archives.push(format!("{stem}.debian.tar.xz"));
     for output in archives.into_iter().map(Output::supporting).chain([dsc]) {
-        fs_err::rename(bench.outside(&output.path), out.join(&output.path))?;
+        rocsmith_os::fs::rename(bench.outside(&output.path), out.join(&output.path))?;
         outputs.push(output);
     }
     Ok(outputs)

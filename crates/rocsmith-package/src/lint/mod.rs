@@ -69,8 +69,9 @@ impl Lint<'_> {
         }
         let (mut sandbox, program) = (self.provide)(linter)?;
         sandbox.run_as_nobody();
-        let out = sandbox.mount("out", &fs_err::canonicalize(self.out)?, Access::ReadOnly);
-        let gentoo = self.gentoo_tree.map(fs_err::canonicalize).transpose()?;
+        let out =
+            sandbox.mount("out", &rocsmith_os::path::canonicalize(self.out)?, Access::ReadOnly);
+        let gentoo = self.gentoo_tree.map(rocsmith_os::path::canonicalize).transpose()?;
         let gentoo = gentoo.map(|tree| sandbox.mount("gentoo", &tree, Access::ReadOnly));
         let files: Vec<PathBuf> = packages.iter().map(|package| out.join(&package.path)).collect();
         let (scratch, log) = (self.store.scratch()?, format!("logs/_lint/{}.log", linter.name()));

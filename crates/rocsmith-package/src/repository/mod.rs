@@ -63,7 +63,7 @@ impl Repository<'_> {
     /// The folder changes whole, or not at all.
     pub fn write(&self) -> Result<Ledger> {
         let folder = std::path::absolute(self.folder)?;
-        let folder = folder.canonicalize().unwrap_or(folder);
+        let folder = rocsmith_os::path::canonicalize(&folder).unwrap_or(folder);
         let parent = folder.parent().unwrap_or(&folder);
         fs_err::create_dir_all(parent)?;
         let lock = fs_err::File::open(parent)?;
@@ -115,9 +115,10 @@ impl Repository<'_> {
         }
         let old = scratch.path().join("old");
         if folder.exists() {
-            fs_err::rename(&folder, &old)?;
+            rocsmith_os::fs::rename(&folder, &old)?;
         }
-        fs_err::rename(&draft, &folder).inspect_err(|_| _ = std::fs::rename(&old, &folder))?;
+        rocsmith_os::fs::rename(&draft, &folder)
+            .inspect_err(|_| _ = std::fs::rename(&old, &folder))?;
         Ok(ledger)
     }
 

@@ -76,7 +76,7 @@ impl Signer {
                 .args(["--define", &format!("_openpgp_sign_id {}", self.fingerprint)])
                 .args(["--addsign", COPY]),
         )?;
-        fs_err::rename(folder.path().join(COPY), file)?;
+        rocsmith_os::fs::rename(folder.path().join(COPY), file)?;
         tree::set_mode(file, 0o644)
     }
 }

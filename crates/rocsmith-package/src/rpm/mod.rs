@@ -103,7 +103,7 @@ pub(crate) fn write_source(
         &format!("sources/{name}.spec"),
     )?;
     for file in tree::list(&bench.outside("made"))?.into_keys() {
-        fs_err::rename(bench.outside("made").join(&file), out.join(&file))?;
+        rocsmith_os::fs::rename(bench.outside("made").join(&file), out.join(&file))?;
         outputs.push(Output { package: Some(name.clone()), ..Output::supporting(file) });
     }
     Ok(outputs)
@@ -156,6 +156,6 @@ fn collect(
     }
     let gpus = package.gpus();
     gpu_code::check_package(&bench.outside(&written), &gpus)?;
-    fs_err::rename(bench.outside(&written), out.join(file))?;
+    rocsmith_os::fs::rename(bench.outside(&written), out.join(file))?;
     Ok(Output { path: file.into(), package: Some(name), gpus })
 }

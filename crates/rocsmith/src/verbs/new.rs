@@ -94,7 +94,7 @@ fn write(invocation: &Invocation<'_>, stack: &Stack, draft: &Draft, file: &Path)
     }
     write_atomically(file, text)?;
     if let Err(error) = Stack::load(&stack.dir) {
-        fs_err::remove_file(file)?;
+        rocsmith_os::fs::remove_file(file)?;
         return Err(error
             .prefixed("the new file does not fit the stack, and was not kept")
             .detail(text));
@@ -107,7 +107,7 @@ fn write(invocation: &Invocation<'_>, stack: &Stack, draft: &Draft, file: &Path)
 /// What the argument names, without a hash or a commit yet.
 fn unpinned(args: &NewArgs) -> Result<Source> {
     let (text, sha256) = (args.source.trim(), String::new());
-    let path = Path::new(text).canonicalize().ok();
+    let path = rocsmith_os::path::canonicalize(text).ok();
     let is_git = args.rev.is_some()
         || ["git+", "git@", "git://", "ssh://"].iter().any(|start| text.starts_with(start))
         || (text.contains("://") && !ARCHIVE_ENDINGS.iter().any(|it| last_part(text).contains(it)));
@@ -146,8 +146,9 @@ fn pin(
     components: &Path,
     hints: &mut Hints,
 ) -> Result<Source> {
-    let local =
-        Path::new(args.source.trim()).canonicalize().ok().map(|it| relative(&it, components));
+    let local = rocsmith_os::path::canonicalize(args.source.trim())
+        .ok()
+        .map(|it| relative(&it, components));
     match &mut source {
         Source::Path(_) => {}
         Source::Archive { sha256, debian: Some(name), .. } => {

@@ -29,7 +29,7 @@ pub(super) fn run(invocation: &Invocation<'_>, args: &ShellArgs) -> Result<ExitC
         copy.as_ref().map_or_else(|| environment.sandbox(&packages), |copy| Ok(copy.sandbox()))?;
     let here = std::env::current_dir()?;
     for folder in [&here, &stack.dir, &invocation.out_dir()?] {
-        if let Ok(folder) = folder.canonicalize() {
+        if let Ok(folder) = rocsmith_os::path::canonicalize(folder) {
             sandbox.share(&folder);
         }
     }
@@ -106,5 +106,5 @@ fn debs(path: &Path) -> Result<Vec<PathBuf>> {
         ))
         .help("`dist` leaves them in OUT/deb"));
     }
-    files.iter().map(|file| Ok(fs_err::canonicalize(file)?)).collect()
+    files.iter().map(|file| Ok(rocsmith_os::path::canonicalize(file)?)).collect()
 }

@@ -1,0 +1,7 @@
+//! Linux.
+
+pub(crate) mod channel;
+pub(crate) mod fs;
+pub(crate) mod jobserver;
+pub(crate) mod machine;
+pub(crate) mod process;
