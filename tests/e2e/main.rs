@@ -9,6 +9,7 @@ mod budget;
 mod caching;
 mod cargo_workspace;
 mod compile_once;
+mod compiler;
 mod dependencies;
 mod downloads;
 mod environment;

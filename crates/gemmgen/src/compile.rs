@@ -4,7 +4,7 @@ use std::path::{self, Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Event, Reporter, Result};
 use rocsmith_target::{Target, TargetList};
-use rocsmith_toolchain::{Compiler, Process};
+use rocsmith_toolchain::{Compiler, CompilerCall, Process};
 
 use crate::index::check_library_name;
 use crate::{Description, Index, Tiling, emit};
@@ -76,7 +76,7 @@ pub fn compile(
         let code_object = scratch.0.join(&index.code_object);
         let command = device_pass(compiler, library, &file, gpu)?.arg("-o").arg(&code_object);
         reporter.report(Event::Command(&command.to_string()));
-        let code = command.interact()?;
+        let code = CompilerCall::new(command)?.process().interact()?;
         if code != 0 {
             let message = format!("compiling `{library}` for {gpu} failed (exit code {code})");
             return Err(Error::failed(message));
@@ -97,26 +97,25 @@ pub fn compile(
 
 /// Runs in the source's folder and fixes the `cuid`, so that no path reaches the code object.
 fn device_pass(compiler: &Compiler, library: &str, file: &Path, gpu: Target) -> Result<Process> {
-    let is_on_path = compiler.clang.parent() == Some(Path::new(""));
-    let clang = if is_on_path { compiler.clang.clone() } else { path::absolute(&compiler.clang)? };
+    let clang = &compiler.clang;
     let folder = file.parent().unwrap_or(file);
     let mut command =
         match std::env::var_os("HIP_COMPILER_LAUNCHER").filter(|name| !name.is_empty()) {
             Some(launcher) => Process::new(launcher).arg(clang),
             None => Process::new(clang),
         };
-    command = command
+    command = compiler
+        .steer(command)
         .dir(folder)
         // The folder may be temporary, and must not keep a caching launcher from finding the result.
-        .arg(format!("-ffile-prefix-map={}=.", fs_err::canonicalize(folder)?.display()))
+        .arg(format!("-ffile-prefix-map={}=.", rocsmith_os::path::canonicalize(folder)?.display()))
         .args(["-x", "hip", "-std=c++17", "-O3", "-Wall", "-Wextra"])
         .args(["--offload-device-only", "--no-gpu-bundle-output"])
         .args(rocsmith_toolchain::DEVICE_RESETS)
         .arg(format!("--offload-arch={gpu}"))
         .arg(format!("-cuid={library}"));
-    // A distro's clang knows its own layout, and loses the device libraries if told `/usr`.
-    if compiler.rocm != Path::new("/usr") {
-        command = command.joined_arg("--rocm-path=", path::absolute(&compiler.rocm)?);
+    if let Some(sdk) = compiler.own_folder() {
+        command = command.joined_arg("--rocm-path=", sdk);
     }
     Ok(command.arg("-c").arg(file.file_name().unwrap_or_default()))
 }

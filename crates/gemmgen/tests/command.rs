@@ -67,7 +67,8 @@ fn a_hand_written_source_is_compiled_with_one_printed_command_per_gpu() {
     fs::write(dir.path().join("saxpy.hip"), "// by hand\n").unwrap();
     let output = gemmgen(dir.path(), "-v --source saxpy.hip --gpu gfx90a --gpu gfx1030 --out out");
     assert!(output.status.success(), "{}", stderr(&output));
-    let commands: Vec<_> = stderr(&output).lines().collect();
+    let commands: Vec<_> = stderr(&output).lines().skip(1).collect();
+    assert!(stderr(&output).starts_with(&format!("compiler: {COMPILER} (HIP ")));
     assert_eq!(commands.len(), 2);
     assert!(commands[0].contains("--offload-arch=gfx1030 ") && commands[1].contains("=gfx90a "));
     let code = fs::read_to_string(dir.path().join("out/saxpy-gfx1030.hsaco")).unwrap();

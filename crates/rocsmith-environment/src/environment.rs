@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Context, Error, Reporter, Result};
 use rocsmith_recipe::{Layout, Stack};
-use rocsmith_store::{Area, Key, Store, write_atomically};
-use rocsmith_toolchain::{Access, Compiler, Sandbox, Step};
+use rocsmith_store::{Area, Inputs, Key, Store, write_atomically};
+use rocsmith_toolchain::{Access, Choice, Compiler, Sandbox, Step};
 
 use crate::archive::Archive;
 use crate::locked::Locked;
@@ -25,6 +25,8 @@ pub struct Settings<'a> {
     /// Fail rather than use the network.
     pub offline: bool,
     pub stack: &'a Stack,
+    /// `--compiler`, which beats the stack's.
+    pub compiler: Option<&'a Path>,
     /// Packages that no build sees, which are pinned all the same.
     pub tools: &'a [&'a str],
     /// More of them, which are pinned from the first run that has them in `needed_now`.
@@ -35,7 +37,19 @@ pub struct Settings<'a> {
     pub reporter: &'a dyn Reporter,
 }
 
+/// The compiler that the command line or else the stack asks for.
+pub fn chosen_compiler(option: Option<&Path>, stack: Option<&Stack>) -> Option<Choice> {
+    option.map(Choice::of_option).or_else(|| {
+        let (path, place) = stack?.environment.compiler.as_ref()?;
+        Some(Choice::of_stack(path, &stack?.dir, place.clone()))
+    })
+}
+
 impl Settings<'_> {
+    fn chosen_compiler(&self) -> Option<Choice> {
+        chosen_compiler(self.compiler, Some(self.stack))
+    }
+
     pub(crate) fn log_path(&self, name: &str) -> PathBuf {
         // No component's name starts with `_`.
         self.logs.join("_environment").join(name).with_extension("log")
@@ -84,7 +98,7 @@ pub struct Description {
 
 enum State<'a> {
     Locked(Box<Locked<'a>>),
-    Host { compiler: Compiler, key: Key },
+    Host { compiler: Box<Compiler>, key: Key },
 }
 
 /// `packages` everywhere means the Debian packages on top of the base root. The host ignores them.
@@ -99,9 +113,11 @@ impl<'a> Environment<'a> {
         let state = match settings.kind {
             Kind::Locked => State::Locked(Box::new(Locked::open(settings)?)),
             Kind::Host => {
-                let compiler = Compiler::find(&Sandbox::host(), None)?;
+                let compiler =
+                    Compiler::find(&Sandbox::host(), settings.chosen_compiler().as_ref())?;
+                settings.reporter.note(&format!("compiler: {compiler}"));
                 fingerprint::record(&settings, &compiler)?;
-                State::Host { key: fingerprint::of_host(&compiler), compiler }
+                State::Host { key: fingerprint::of_host(&compiler), compiler: compiler.into() }
             }
         };
         Ok(Environment { settings, state })
@@ -143,9 +159,14 @@ impl<'a> Environment<'a> {
     }
 
     pub fn key(&self, packages: &[&str]) -> Result<Key> {
-        match &self.state {
-            State::Locked(locked) => locked.key(packages),
-            State::Host { key, .. } => Ok(key.clone()),
+        match (&self.state, self.settings.chosen_compiler()) {
+            (State::Locked(locked), None) => locked.key(packages),
+            (State::Locked(locked), Some(choice)) => {
+                let mut inputs = Inputs::default();
+                inputs.add("root", locked.key(packages)?).add("compiler", choice.path.display());
+                Ok(inputs.key())
+            }
+            (State::Host { key, .. }, _) => Ok(key.clone()),
         }
     }
 
@@ -186,23 +207,28 @@ impl<'a> Environment<'a> {
 
     /// Whether [`Self::compiler`] can answer without making a root.
     pub fn has_compiler(&self) -> Result<bool> {
-        Ok(self.settings.kind == Kind::Host
-            || self.settings.store.find(Area::Roots, self.key(&[])?).is_some())
+        let State::Locked(locked) = &self.state else { return Ok(true) };
+        Ok(self.settings.store.find(Area::Roots, locked.key(&[])?).is_some())
     }
 
     pub fn compiler(&self) -> Result<Compiler> {
         let locked = match &self.state {
             State::Locked(locked) => locked,
-            State::Host { compiler, .. } => return Ok(compiler.clone()),
+            State::Host { compiler, .. } => return Ok(*compiler.clone()),
         };
         // A root never changes, so its compiler is asked only once.
-        let answer = locked.root(&[])?.with_file_name("compiler.json");
+        let choice = self.settings.chosen_compiler();
+        let name = match choice {
+            Some(_) => format!("compiler-{}.json", self.key(&[])?),
+            None => "compiler.json".into(),
+        };
+        let answer = locked.root(&[])?.with_file_name(name);
         if let Some(known) =
             std::fs::read(&answer).ok().and_then(|json| serde_json::from_slice(&json).ok())
         {
             return Ok(known);
         }
-        let compiler = Compiler::find(&self.sandbox(&[])?, None)?;
+        let compiler = Compiler::find(&self.sandbox(&[])?, choice.as_ref())?;
         write_atomically(
             &answer,
             serde_json::to_vec(&compiler).context("recording the compiler")?,

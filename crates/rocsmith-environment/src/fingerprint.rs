@@ -28,6 +28,7 @@ const VARIABLE_ENDS: [&str; 3] = ["FLAGS", "INCLUDE_PATH", "CPATH"];
 pub(crate) fn of_host(compiler: &Compiler) -> Key {
     let mut inputs = Inputs::default();
     inputs.add("compiler", &compiler.banner).add("HIP", &compiler.hip_version);
+    inputs.add("SDK", compiler.rocm.display());
     let programs = PROGRAMS.iter().filter_map(|name| find_program(name));
     for file in programs.chain(PACKAGE_DATABASES.map(Into::into)).chain([compiler.clang.clone()]) {
         inputs.add(file.display().to_string(), stamp(&file));

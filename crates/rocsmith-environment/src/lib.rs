@@ -18,7 +18,7 @@ mod root;
 pub use archive::DebianTarball;
 pub use changes::PinChange;
 pub use download::unpack;
-pub use environment::{Description, Environment, Kind, Settings};
+pub use environment::{Description, Environment, Kind, Settings, chosen_compiler};
 pub use pins::Pins;
 pub use python::PythonTool;
 pub use root::Throwaway;

@@ -19,6 +19,7 @@ impl Pins {
     pub fn new(stack: &Stack, lock: &Lock, kind: Kind, packages: &[&str]) -> Result<Pins> {
         let asked = &stack.environment;
         let (mut inputs, mut versions) = (Inputs::default(), BTreeMap::new());
+        inputs.add_each("the stack's compiler", asked.compiler.iter().map(|(path, _)| path));
         if kind == Kind::Host {
             inputs.add_each("the host's toolchain", lock.host.iter().map(|it| &it.fingerprint));
             return Ok(Pins { inputs, versions: None });

@@ -26,6 +26,8 @@ pub struct EnvironmentSettings {
     pub repositories: Vec<Repository>,
     /// Unpacked to `/opt/rocm` in the base root.
     pub rocm: Option<Tarball>,
+    /// A driver or an SDK's folder, as it was written.
+    pub compiler: Option<(String, Place)>,
 }
 
 /// An apt repository beside Debian's.
@@ -65,6 +67,7 @@ pub(crate) struct RawEnvironment {
     #[serde(default)]
     repositories: BTreeMap<Spanned<String>, RawRepository>,
     rocm: Option<RawTarball>,
+    compiler: Option<Spanned<String>>,
 }
 
 #[derive(Deserialize)]
@@ -106,6 +109,8 @@ impl RawEnvironment {
             toolchain: named.or(self.rocm.as_ref().map(|_| Vec::new())),
             repositories: repositories.collect::<Result<_>>()?,
             rocm: self.rocm.as_ref().map(tarball).transpose()?,
+            compiler: (document.optional(&self.compiler, compiler_path)?)
+                .zip(self.compiler.as_ref().map(|text| document.place(text))),
         })
     }
 }
@@ -145,6 +150,14 @@ fn address(document: &Document, text: &Spanned<String>) -> Result<String> {
         true => download_url(&text.replace(char::is_control, "")),
         false => Ok(file_url(&document.beside(text.trim()))),
     })
+}
+
+fn compiler_path(text: &str) -> Result<String> {
+    if !text.trim().is_empty() && !text.contains(char::is_control) {
+        return Ok(text.trim().into());
+    }
+    Err(Error::bad_input(format!("{text:?} is not the path of a compiler"))
+        .help(r"name a driver or an SDK's folder; backslashes need single quotes: 'D:\rocm'"))
 }
 
 fn index_word(text: &str) -> Result<String> {

@@ -26,7 +26,7 @@ pub enum Route {
 
 impl Route {
     pub fn to(program: &Path) -> Route {
-        match cfg!(windows) {
+        match rocsmith_os::IS_WINDOWS {
             false => Route::Unix,
             true if is_batch_file(program) || is_hipcc(program) => Route::Batch,
             true => Route::Windows,

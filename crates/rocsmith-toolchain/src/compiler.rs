@@ -1,74 +1,147 @@
-//! Finds the clang that compiles HIP, and asks it what it can do.
+//! The compiler that `discovery` chose: what it can do, and how to keep a build to it.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
 use rocsmith_target::TargetList;
 use serde::{Deserialize, Serialize};
 
-use crate::{Process, Sandbox};
-
-/// Drivers below a ROCm folder, best first.
-const DRIVERS: [&str; 5] = [
-    "lib/llvm/bin/amdclang++",
-    "lib/llvm/bin/clang++",
-    "llvm/bin/clang++",
-    "bin/amdclang++",
-    "bin/clang++",
-];
+use crate::discovery::{self, DISTRO, Found, Machine};
+use crate::program::{is_batch_file, is_hipcc};
+use crate::{Choice, Process, Sandbox, parse_hip_version};
 
 /// Paths are as commands in the sandbox see them.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Compiler {
-    /// The C++ driver. It is called directly: CMake's HIP language refuses hipcc.
+    /// The C++ driver: a clang, or hipcc where that was named or is all there is. It may be a
+    /// batch file, so start it with [`crate::CompilerCall`].
     pub clang: PathBuf,
     /// The folder that holds HIP's `include`: `/usr` or `/opt/rocm`, say.
     pub rocm: PathBuf,
     /// Why this one was chosen.
     pub reason: String,
-    /// The first line of `--version`.
+    /// The line of `--version` that names clang.
     pub banner: String,
     pub hip_version: String,
     /// The processors that it generates code for.
     pub processors: Vec<String>,
+    /// The triple of its host code.
+    #[serde(default)]
+    pub target: String,
+    /// The other SDKs and drivers that were seen, a line for each.
+    #[serde(default)]
+    pub passed_over: Vec<String>,
+    /// The inherited variables that point into another SDK.
+    #[serde(default)]
+    pub misleading: Vec<String>,
+    /// See [`Self::own_folder`].
+    #[serde(default)]
+    pub finds_sdk_itself: bool,
 }
 
 impl Compiler {
-    /// Takes `chosen` if given; else looks in `HIP_PATH`, `ROCM_PATH`, where the `hipconfig`
-    /// on `PATH` points, and `/opt/rocm`, in that order.
-    pub fn find(sandbox: &Sandbox, chosen: Option<&Path>) -> Result<Compiler> {
-        let installation = Installation::find(sandbox);
-        let (clang, rocm, reason) = match (chosen, installation) {
-            (Some(clang), found) => {
-                let own = clang.ancestors().find(|dir| version_file(sandbox, dir).is_some());
-                let rocm = own.map(Path::to_path_buf).or(found.map(|found| found.rocm));
-                (clang.into(), rocm.unwrap_or_else(|| "/usr".into()), "it was named".into())
-            }
-            (None, Some(found)) => (found.clang, found.rocm, found.reason),
-            (None, None) => {
-                return Err(Error::failed("no HIP compiler was found")
-                    .detail("looked in HIP_PATH, ROCM_PATH, `hipconfig` on PATH, and /opt/rocm")
-                    .help("install hipcc and the HIP headers, or set ROCM_PATH"));
-            }
-        };
-        let ask = |args: &[&str]| sandbox.wrap(Process::new(&clang).args(args));
-        let banner = ask(&["--version"]).read()?.lines().next().unwrap_or_default().into();
-        // The list goes to standard error.
-        let list = ask(&["--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"]);
-        let list = list.expression().stdin_null().stderr_to_stdout().read()?;
-        let processors = list.split_whitespace().filter(|word| word.starts_with("gfx"));
-        let hip_version = version_file(sandbox, &rocm)
-            .and_then(|text| parse_hip_version(&text))
-            .or_else(|| parse_hip_version(&hipconfig(sandbox, "--version")?))
-            .map_or_else(|| "unknown".into(), |version| version.to_string());
-        let processors = processors.map(String::from).collect();
-        Ok(Compiler { clang, rocm, reason, banner, hip_version, processors })
+    /// Takes `choice` if given; else looks in `HIP_PATH`, `ROCM_PATH`, on `PATH`, and for the
+    /// newest installed SDK, in that order.
+    pub fn find(sandbox: &Sandbox, choice: Option<&Choice>) -> Result<Compiler> {
+        with_machine(sandbox, |machine| Compiler::ask(machine, discovery::find(machine, choice)?))
     }
 
-    /// The C driver beside the C++ one.
-    pub fn c_driver(&self) -> PathBuf {
-        let name = self.clang.file_name().unwrap_or_default().to_string_lossy();
-        self.clang.with_file_name(name.replace("++", ""))
+    fn ask(machine: &Machine<'_>, found: Found) -> Result<Compiler> {
+        let Found { driver, sdk, reason, passed_over } = found;
+        let mut compiler = Compiler {
+            misleading: machine.misleading(&sdk),
+            finds_sdk_itself: !machine.has_own_folder(&sdk),
+            clang: driver,
+            rocm: sdk,
+            reason,
+            passed_over,
+            ..Compiler::default()
+        };
+        let about = compiler.query(machine, &compiler.clang, &["--version"]).read();
+        let about = about.map_err(|error| compiler.blame(error))?;
+        let line = |pick: fn(&str) -> Option<&str>| about.lines().find_map(pick).map(str::trim);
+        let banner = line(|it| it.contains("clang version").then_some(it)).or(line(|it| Some(it)));
+        compiler.banner = banner.unwrap_or_default().into();
+        compiler.target = line(|it| it.strip_prefix("Target:")).unwrap_or_default().into();
+        compiler.processors = compiler.ask_processors(machine)?;
+        let version = compiler.ask_hip_version(machine);
+        compiler.hip_version = version.map_or_else(|| "unknown".into(), |it| it.to_string());
+        Ok(compiler)
+    }
+
+    fn query(&self, machine: &Machine<'_>, program: &Path, args: &[&str]) -> Process {
+        machine.sandbox.wrap(self.steer(Process::new(program).args(args)))
+    }
+
+    fn ask_processors(&self, machine: &Machine<'_>) -> Result<Vec<String>> {
+        // The list goes to standard error. With `-c`, hipcc adds no libraries.
+        let args = ["--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus", "-c"];
+        let list = self.query(machine, &self.clang, &args).expression().stdin_null();
+        let list = list.stderr_to_stdout().stdout_capture().run()?.stdout;
+        let list = String::from_utf8_lossy(&list);
+        let processors = list.split_whitespace().filter(|word| word.starts_with("gfx"));
+        match Vec::from_iter(processors.map(String::from)) {
+            none if none.is_empty() => {
+                Err(self.blame(Error::failed("it knows no AMD GPU").detail(list.trim())))
+            }
+            processors => Ok(processors),
+        }
+    }
+
+    fn ask_hip_version(&self, machine: &Machine<'_>) -> Option<semver::Version> {
+        let by_hipconfig = || parse_hip_version(&machine.ask_hipconfig(&self.rocm, "--version")?);
+        let by_hipcc = || {
+            let hipcc = self.hipcc(machine.sandbox)?;
+            parse_hip_version(&self.query(machine, &hipcc, &["--version"]).read().ok()?)
+        };
+        machine.version_in_files(&self.rocm).or_else(by_hipconfig).or_else(by_hipcc)
+    }
+
+    fn blame(&self, error: Error) -> Error {
+        let chosen = format!("{} was chosen, because {}", self.clang.display(), self.reason);
+        error.prefixed(chosen).help(match is_batch_file(&self.clang) {
+            true => {
+                "install what that batch file runs, which may be Perl, or name a clang++.exe with `--compiler`"
+            }
+            false => "repair that SDK, or name another with `--compiler`",
+        })
+    }
+
+    /// Makes a command, and all that it starts, use this SDK whatever the user's variables say.
+    /// What the command sets for itself stays.
+    pub fn steer(&self, mut process: Process) -> Process {
+        for name in ["HIP_PATH", "ROCM_PATH"] {
+            process = match self.own_folder() {
+                Some(sdk) => process.env_default(name, sdk),
+                None if std::env::var_os(name).is_some() => process.env_uninherited(name),
+                None => process,
+            };
+        }
+        process = self.misleading.iter().fold(process, Process::env_uninherited);
+        // Or hipcc may pick nvcc.
+        process.env_default("HIP_PLATFORM", "amd")
+    }
+
+    /// The SDK's folder, unless the driver is better not told: a distro's clang, for one, loses
+    /// the device libraries if it is told `/usr`.
+    pub fn own_folder(&self) -> Option<&Path> {
+        (!self.finds_sdk_itself && self.rocm != Path::new(DISTRO)).then_some(&self.rocm)
+    }
+
+    pub fn is_hipcc(&self) -> bool {
+        is_hipcc(&self.clang)
+    }
+
+    /// The C driver beside the C++ one. Not every SDK has one.
+    pub fn c_driver(&self, sandbox: &Sandbox) -> Option<PathBuf> {
+        with_machine(sandbox, |machine| machine.c_driver(&self.clang))
+    }
+
+    /// The best form of hipcc that the SDK has.
+    pub fn hipcc(&self, sandbox: &Sandbox) -> Option<PathBuf> {
+        let in_sdk = || with_machine(sandbox, |it| it.hipccs(&self.rocm).into_iter().next());
+        self.is_hipcc().then(|| self.clang.clone()).or_else(in_sdk)
     }
 
     /// One flag per GPU: given `--offload-arch=a,b`, some clangs silently build only `a`.
@@ -92,73 +165,17 @@ impl Compiler {
     }
 }
 
-struct Installation {
-    clang: PathBuf,
-    rocm: PathBuf,
-    reason: String,
-}
-
-impl Installation {
-    fn find(sandbox: &Sandbox) -> Option<Installation> {
-        let below = |rocm: PathBuf, reason: String| {
-            let mut drivers = DRIVERS.iter().map(|driver| rocm.join(driver));
-            let clang = drivers.find(|driver| exists(sandbox, driver))?;
-            version_file(sandbox, &rocm).map(|_| Installation { clang, rocm, reason })
-        };
-        let from_variable =
-            |name| below(sandbox.inherited(name)?.into(), format!("{name} names it"));
-        let from_hipconfig = || {
-            let named = Path::new(&hipconfig(sandbox, "--hipclangpath")?).join("clang++");
-            // Debian's HIP 5 names /usr/bin, where `clang++` is missing or of another version.
-            let owner = || clang_of_headers(&hipconfig(sandbox, "--cpp_config")?);
-            let better = if named.starts_with("/usr/bin") { owner() } else { None };
-            let clang = better.into_iter().chain([named]).find(|it| exists(sandbox, it))?;
-            let rocm = hipconfig(sandbox, "--path")?.into();
-            Some(Installation { clang, rocm, reason: "`hipconfig` on PATH names it".into() })
-        };
-        from_variable("HIP_PATH")
-            .or_else(|| from_variable("ROCM_PATH"))
-            .or_else(from_hipconfig)
-            .or_else(|| below("/opt/rocm".into(), "it is in the usual folder".into()))
+/// Which one, and why.
+impl fmt::Display for Compiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Compiler { clang, hip_version, banner, reason, .. } = self;
+        write!(f, "{} (HIP {hip_version}, {banner}), because {reason}", clang.display())
     }
 }
 
-fn hipconfig(sandbox: &Sandbox, question: &str) -> Option<String> {
-    let process = Process::new("hipconfig").arg(question).env("HIP_PLATFORM", "amd");
-    Some(sandbox.wrap(process).read().ok()?.trim().into())
-}
-
-/// The driver whose own headers are among these preprocessor flags.
-fn clang_of_headers(flags: &str) -> Option<PathBuf> {
-    let mut folders = flags.split_whitespace().filter_map(|flag| flag.strip_prefix("-I"));
-    let (llvm, _version) = folders.find_map(|folder| folder.split_once("/lib/clang/"))?;
-    Some(Path::new(llvm).join("bin/clang++"))
-}
-
-fn exists(sandbox: &Sandbox, path: &Path) -> bool {
-    sandbox.outside_path(path).exists()
-}
-
-fn version_file(sandbox: &Sandbox, rocm: &Path) -> Option<String> {
-    ["share/hip/version", "bin/.hipVersion"]
-        .iter()
-        .find_map(|file| std::fs::read_to_string(sandbox.outside_path(&rocm.join(file))).ok())
-}
-
-/// Reads HIP's version file, or what `hipconfig --version` or `hipcc --version` print.
-pub fn parse_hip_version(text: &str) -> Option<semver::Version> {
-    let setting = |part: &str| {
-        let key = format!("HIP_VERSION_{part}=");
-        text.lines().find_map(|line| line.trim().strip_prefix(&key)?.parse().ok())
-    };
-    if let (Some(major), Some(minor)) = (setting("MAJOR"), setting("MINOR")) {
-        return Some(semver::Version::new(major, minor, setting("PATCH")?));
-    }
-    // Only a whole line counts, so the number in a clang banner is never taken.
-    text.lines().find_map(|line| {
-        let number = line.trim().trim_start_matches("HIP version:").trim_start();
-        number.split('-').next()?.parse().ok()
-    })
+fn with_machine<T>(sandbox: &Sandbox, work: impl FnOnce(&Machine<'_>) -> T) -> T {
+    let variables = |name: &str| sandbox.inherited(name);
+    work(&Machine { sandbox, is_windows: rocsmith_os::IS_WINDOWS, variables: &variables })
 }
 
 #[cfg(test)]
@@ -166,22 +183,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn clangs_headers_lead_to_its_driver() {
-        let flags = "-D__HIP_PLATFORM_AMD__= -I/usr/include -I/usr/lib/llvm-17/lib/clang/17";
-        assert_eq!(clang_of_headers(flags), Some("/usr/lib/llvm-17/bin/clang++".into()));
-        assert_eq!(clang_of_headers("-I/usr/include"), None);
-    }
-
-    #[test]
-    fn every_form_of_the_hip_version_is_read() {
-        for text in [
-            "7.2.53211-9999",
-            "HIP version: 7.2.53211-9999\r\nDebian clang version 21.1.8 (14)\r\n",
-            "clang version 21.1.8\nHIP version: 7.2.53211-0abc\n",
-            "# note\nHIP_VERSION_MAJOR=7\nHIP_VERSION_MINOR=2\nHIP_VERSION_PATCH=53211\n",
-        ] {
-            assert_eq!(parse_hip_version(text), Some(semver::Version::new(7, 2, 53211)), "{text}");
-        }
-        assert_eq!(parse_hip_version("Debian clang version 21.1.8 (14)"), None);
+    fn a_roots_earlier_answer_still_opens() {
+        let stored = r#"{"clang": "/opt/rocm/bin/clang++", "rocm": "/opt/rocm", "reason": "",
+            "banner": "", "hip_version": "6.4.43484", "processors": ["gfx90a"]}"#;
+        let compiler: Compiler = serde_json::from_str(stored).unwrap();
+        assert_eq!(compiler.own_folder(), Some(Path::new("/opt/rocm")));
+        assert_eq!(Compiler { rocm: "/usr".into(), ..compiler }.own_folder(), None);
     }
 }

@@ -4,8 +4,10 @@
 mod call;
 mod compiler;
 mod device;
+mod discovery;
 mod distro_flags;
 mod failure;
+mod hip_version;
 mod limited;
 mod process;
 mod program;
@@ -14,11 +16,13 @@ mod sandbox;
 mod step;
 
 pub use call::{CompilerCall, Route};
-pub use compiler::{Compiler, parse_hip_version};
+pub use compiler::Compiler;
 pub use device::{COMPUTE_NODE, Gpu, Gpus, VISIBILITY_VARIABLES};
 pub use device::{driver_version, local_gpus};
+pub use discovery::Choice;
 pub use distro_flags::{CMAKE_FLAG_VARIABLES, DEVICE_RESETS, Hardening, host_only};
 pub use failure::shows_machine_fault;
+pub use hip_version::parse_hip_version;
 pub use limited::Ending;
 pub use process::Process;
 pub use program::{find_program, is_batch_file};

@@ -119,7 +119,10 @@ impl Process {
             let own = self.env.get(OsStr::new("PATH")).cloned();
             find_on(&own.or_else(|| std::env::var_os("PATH"))?, name)
         };
-        cfg!(windows).then(on_path).flatten().map_or_else(|| self.program.clone(), Into::into)
+        rocsmith_os::IS_WINDOWS
+            .then(on_path)
+            .flatten()
+            .map_or_else(|| self.program.clone(), Into::into)
     }
 
     pub(crate) fn expression(&self) -> duct::Expression {
@@ -187,7 +190,7 @@ impl Process {
 
 impl fmt::Display for Process {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&if cfg!(windows) { self.line_for_cmd() } else { self.line_for_sh() })
+        f.write_str(&if rocsmith_os::IS_WINDOWS { self.line_for_cmd() } else { self.line_for_sh() })
     }
 }
 

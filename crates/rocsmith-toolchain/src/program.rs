@@ -12,7 +12,7 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
 }
 
 pub(crate) fn find_on(search_path: &OsStr, name: &str) -> Option<PathBuf> {
-    let files = match cfg!(windows) {
+    let files = match rocsmith_os::IS_WINDOWS {
         true => windows_file_names(name, &std::env::var("PATHEXT").unwrap_or_default()),
         false => vec![name.into()],
     };
@@ -21,7 +21,7 @@ pub(crate) fn find_on(search_path: &OsStr, name: &str) -> Option<PathBuf> {
 }
 
 /// A file without an extension is never among them: `hipcc` beside `hipcc.bat` is a Perl script.
-fn windows_file_names(name: &str, pathext: &str) -> Vec<String> {
+pub(crate) fn windows_file_names(name: &str, pathext: &str) -> Vec<String> {
     if STARTABLE.iter().any(|extension| name.to_lowercase().ends_with(extension)) {
         return vec![name.into()];
     }

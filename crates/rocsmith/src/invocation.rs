@@ -157,6 +157,7 @@ impl Invocation<'_> {
             locked: self.options.locked,
             offline: self.options.offline,
             stack,
+            compiler: self.options.compiler.as_deref(),
             tools: rocsmith_package::TOOLS,
             occasional_tools: crate::tools::occasional(),
             needed_now: tools,

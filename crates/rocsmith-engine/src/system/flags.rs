@@ -12,9 +12,10 @@ use crate::site::Site;
 /// For C and for C++.
 pub(super) fn compilers(site: &Site<'_>) -> [PathBuf; 2] {
     let compiler = &site.compiler;
+    let c = compiler.c_driver(site.sandbox()).unwrap_or_else(|| compiler.clang.clone());
     match site.task.component.build.compiler {
-        HipDriver::Clang => [compiler.c_driver(), compiler.clang.clone()],
-        HipDriver::Hipcc => [compiler.c_driver(), compiler.rocm.join("bin/hipcc")],
+        HipDriver::Clang => [c, compiler.clang.clone()],
+        HipDriver::Hipcc => [c, compiler.rocm.join("bin/hipcc")],
         HipDriver::Gcc => ["gcc".into(), "g++".into()],
     }
 }

@@ -50,6 +50,9 @@ pub struct Options {
     /// Where to build
     #[arg(long, global = true, value_enum, default_value = "locked")]
     pub env: Env,
+    /// A clang++, a hipcc or an SDK's folder [default: the stack's, HIP_PATH, ROCM_PATH, PATH, the newest SDK]
+    #[arg(long, global = true, value_name = "PATH")]
+    pub compiler: Option<PathBuf>,
     /// Fail rather than write stack.lock
     #[arg(long, global = true)]
     pub locked: bool,

@@ -1,6 +1,7 @@
 //! `doctor`: what was found, and the remedy for what was not. It installs and downloads nothing.
 
 use rocsmith_diagnostic::{Error, Result};
+use rocsmith_environment::chosen_compiler;
 use rocsmith_environment::host::{self, Need};
 use rocsmith_recipe::{Lock, Stack};
 use rocsmith_target::TargetList;
@@ -128,11 +129,7 @@ fn checks(invocation: &Invocation<'_>) -> Vec<Check> {
         ));
     }
 
-    let compiler = Compiler::find(&Sandbox::host(), None).map(|compiler| {
-        let Compiler { clang, hip_version, banner, reason, .. } = compiler;
-        format!("{} (HIP {hip_version}, {banner}), because {reason}", clang.display())
-    });
-    checks.push(Check::new("host's ROCm", compiler, if is_locked { Absent } else { Problem }));
+    checks.extend(compiler_checks(invocation, stack.as_ref().ok()));
     let gpus: TargetList = rocsmith_toolchain::local_gpus().into_iter().collect();
     let gpus = if gpus.is_empty() {
         Err(Error::failed("none; building needs none"))
@@ -140,6 +137,24 @@ fn checks(invocation: &Invocation<'_>) -> Vec<Check> {
         Ok(gpus.to_string())
     };
     checks.push(Check::new("AMD GPUs", gpus, Absent));
+    checks
+}
+
+/// What `--env host` would build with. The locked environment has its own compiler.
+fn compiler_checks(invocation: &Invocation<'_>, stack: Option<&Stack>) -> Vec<Check> {
+    let is_used = invocation.options.env == Env::Host;
+    let choice = chosen_compiler(invocation.options.compiler.as_deref(), stack);
+    let compiler = Compiler::find(&Sandbox::host(), choice.as_ref());
+    let found = compiler.as_ref().map(Compiler::to_string).map_err(Error::clone);
+    let if_missing = if is_used { Status::Problem } else { Status::Absent };
+    let mut checks = vec![Check::new("host's ROCm", found, if_missing)];
+    for Compiler { passed_over, misleading, .. } in compiler.iter() {
+        let variables = misleading.iter().map(|name| format!("{name}: it points into another SDK"));
+        let lines = passed_over.iter().cloned().chain(variables);
+        checks.extend(
+            lines.map(|line| Check::new("passed over", Err(Error::failed(line)), Status::Absent)),
+        );
+    }
     checks
 }
 

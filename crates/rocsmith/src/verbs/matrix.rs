@@ -173,6 +173,7 @@ fn entry(job: Job, options: &Options, args: &MatrixArgs) -> Entry {
         ([], Some(variant)) => add("variant", variant.clone()),
         (variants, _) => add("variants", variants.join(",")),
     }
+    options.compiler.iter().for_each(|path| add("compiler", path.display().to_string()));
     let name = |env: &Env| env.to_possible_value().map(|value| value.get_name().to_string());
     match &args.envs[..] {
         [] if options.env == Env::Locked => {}

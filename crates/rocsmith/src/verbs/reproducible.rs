@@ -51,6 +51,7 @@ pub(super) fn run(
     ];
     arguments.extend(options.memory.map(|bytes| format!("--memory={bytes}")));
     arguments.extend(options.variant.iter().map(|name| format!("--variant={name}")));
+    arguments.extend(options.compiler.iter().map(|path| format!("--compiler={}", path.display())));
     arguments.extend(options.working_copy.iter().map(|text| format!("--working-copy={text}")));
     arguments.extend(flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.to_string()));
     arguments.extend(selection.components.iter().cloned());

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use gemmgen::{Description, Source};
 use rocsmith_diagnostic::{Error, Event, Reporter, Result, Silent, SourceFile};
 use rocsmith_target::Request;
-use rocsmith_toolchain::{Compiler, Sandbox, local_gpus};
+use rocsmith_toolchain::{Choice, Compiler, Sandbox, local_gpus};
 
 use options::{Compile, Task};
 
@@ -41,7 +41,11 @@ fn compile(options: &Compile) -> Result<()> {
         Some(file) => Source::hand_written(file)?,
         None => Source::generated(describe(options.description.as_deref())?),
     };
-    let compiler = Compiler::find(&Sandbox::host(), options.compiler.as_deref())?;
+    let choice = options.compiler.as_ref().map(Choice::of_option);
+    let compiler = Compiler::find(&Sandbox::host(), choice.as_ref())?;
+    if options.verbose {
+        let _ = writeln!(stderr(), "compiler: {compiler}");
+    }
     let reporter: &dyn Reporter = if options.verbose { &CommandPrinter } else { &Silent };
     gemmgen::compile(&source, &compiler, &gpus, &options.out, reporter)
 }

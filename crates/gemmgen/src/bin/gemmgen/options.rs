@@ -14,9 +14,10 @@ Usage: gemmgen --gpu LIST --out DIR [--description FILE | --source FILE]
       --out DIR           folder for one code object and one index per GPU
       --description FILE  the kernels to write, in TOML (default: built in)
       --source FILE       compile this HIP file instead
-      --compiler PATH     the clang++ to use (default: that of the installed ROCm)
+      --compiler PATH     a clang++, a hipcc or an SDK's folder (default: HIP_PATH,
+                          ROCM_PATH, PATH, the newest installed SDK)
       --emit-source       print the HIP source, and compile nothing
-  -v, --verbose           print each compile command
+  -v, --verbose           print the compiler and each command
   -h, --help              print this text
   -V, --version           print the version
 ";
