@@ -154,9 +154,11 @@ fn device_pass(mut frontend: Job, linker: Option<Job>) -> Option<Pass> {
 
 fn host_pass(mut frontend: Job, before: &Pipeline) -> Option<Pass> {
     let bundle = frontend.take("-fcuda-include-gpubinary").pop();
-    let is_elf = frontend.value("-triple")?.contains("-linux");
+    let triple = frontend.value("-triple")?;
+    let can_embed =
+        triple.contains("-linux") || (triple.starts_with("x86_64") && triple.contains("-windows"));
     let fits = match &before.bundler {
-        Some((_, made)) => is_elf && bundle.as_ref() == Some(made),
+        Some((_, made)) => can_embed && bundle.as_ref() == Some(made),
         None => bundle.is_none() && before.passes.is_empty(),
     };
     let output = frontend.take("-o").pop().filter(|_| fits && frontend.has("-emit-obj"))?;

@@ -1,16 +1,11 @@
-//! Puts the bundle of GPU code into a host object.
-//!
-//! The host pass is compiled around [`PLACEHOLDER`], so one object serves every list of GPUs.
-//! Here that section is replaced, and the sections after it are laid out again as LLVM would.
-//! The result is the object that the compiler writes when it is given the real bundle.
+//! A host object for Linux.
 
 use std::io::{Read, Write};
 
-use rocsmith_diagnostic::{Error, Result};
+use rocsmith_diagnostic::Result;
 
-pub(crate) const PLACEHOLDER: &[u8] = b"rocsmith";
+use super::{PLACEHOLDER, SECTION_NAME, get, set};
 
-const SECTION_NAME: &[u8] = b".hip_fatbin\0";
 const ELF64_LITTLE_ENDIAN: &[u8] = b"\x7fELF\x02\x01";
 const HEADER_SIZE: usize = 64;
 const NOBITS: usize = 8;
@@ -25,33 +20,21 @@ const SIZE: (usize, usize) = (32, 8);
 const LINK: (usize, usize) = (40, 4);
 const ALIGNMENT: (usize, usize) = (48, 8);
 
-fn get(header: &[u8], (at, width): (usize, usize)) -> usize {
-    header[at..at + width].iter().rev().fold(0, |value, byte| value << 8 | usize::from(*byte))
-}
-
-fn set(header: &mut [u8], (at, width): (usize, usize), value: usize) {
-    header[at..at + width].copy_from_slice(&(value as u64).to_le_bytes()[..width]);
-}
-
-pub(crate) struct HostObject<'a> {
+pub(super) struct Object<'a> {
     bytes: &'a [u8],
     sections: Vec<[u8; HEADER_SIZE]>,
     placeholder: Option<usize>,
 }
 
-impl<'a> HostObject<'a> {
-    pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self> {
-        Self::try_parse(bytes).ok_or_else(|| Error::failed("a host object of an unknown layout"))
-    }
-
-    fn try_parse(bytes: &'a [u8]) -> Option<Self> {
+impl<'a> Object<'a> {
+    pub(super) fn parse(bytes: &'a [u8]) -> Option<Self> {
         let header =
             bytes.get(..HEADER_SIZE).filter(|header| header.starts_with(ELF64_LITTLE_ENDIAN))?;
         // LLVM writes the table of sections last.
         let (sections, []) = bytes.get(get(header, TABLE_OFFSET)..)?.as_chunks() else {
             return None;
         };
-        let mut object = HostObject { bytes, sections: sections.to_vec(), placeholder: None };
+        let mut object = Object { bytes, sections: sections.to_vec(), placeholder: None };
         let names_index = match get(header, NAMES_INDEX) {
             0xffff => get(sections.first()?, LINK),
             index => index,
@@ -71,12 +54,11 @@ impl<'a> HostObject<'a> {
         self.bytes.get(get(section, OFFSET)..)?.get(..size)
     }
 
-    /// False for a file with neither kernels nor device variables, whose object holds no GPU code.
-    pub(crate) fn needs_bundle(&self) -> bool {
+    pub(super) fn needs_bundle(&self) -> bool {
         self.placeholder.is_some()
     }
 
-    pub(crate) fn write_with(
+    pub(super) fn write_with(
         mut self,
         bundle: &mut impl Read,
         bundle_size: usize,
