@@ -3,6 +3,7 @@
 
 mod device;
 mod error;
+mod loader;
 mod module;
 mod runtime;
 

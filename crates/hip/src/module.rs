@@ -1,7 +1,6 @@
 //! Code objects on a GPU, and launching their kernels.
 
 use std::ffi::{CString, c_void};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr;
 
@@ -52,7 +51,7 @@ impl Grid {
 impl Runtime {
     /// Loads a code object onto the current device.
     pub fn load_module(&self, file: &Path) -> Result<Module> {
-        let file = c_string(file.as_os_str().as_bytes())?;
+        let file = c_string(file.as_os_str().as_encoded_bytes())?;
         let mut handle = ptr::null_mut();
         // SAFETY: both pointers are valid for the call.
         self.check("hipModuleLoad", unsafe { (self.module_load)(&mut handle, file.as_ptr()) })?;

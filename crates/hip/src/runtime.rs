@@ -1,16 +1,13 @@
-//! Finds the runtime library, and holds its entry points.
+//! The runtime's entry points. Finding its library is the job of `loader`.
 
 use std::error::Error as _;
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use hip_runtime_sys::{hipDeviceProp_t, hipError_t, hipFunction_t, hipModule_t, hipStream_t};
-use libloading::os::unix::{Library, RTLD_LAZY};
+use libloading::Library;
 
-use crate::{Error, Result};
-
-/// The majors whose interface is the one declared here, newest first.
-const SONAMES: [&str; 3] = ["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"];
+use crate::{Error, Result, loader};
 
 /// Not `hipError_t`: newer runtimes return codes that the enum lacks.
 type Code = u32;
@@ -48,8 +45,8 @@ type LaunchKernel = unsafe extern "C" fn(
 ) -> Code;
 
 impl Runtime {
-    /// Takes `chosen` if given; else the runtime that the process already has; else looks on
-    /// the loader's path, in `ROCM_PATH` and in `/opt/rocm`.
+    /// Takes `chosen` if given; else the runtime that the process already has; else looks
+    /// where the system does, and then in the installed ROCm.
     ///
     /// # Safety
     /// The library that is found must be a HIP runtime.
@@ -57,8 +54,8 @@ impl Runtime {
         // SAFETY: a HIP runtime is sound to load, and has these functions with these types.
         unsafe {
             let library = match chosen {
-                Some(file) => Library::open(Some(file), RTLD_LAZY).map_err(unusable)?,
-                None => search()?,
+                Some(file) => Library::new(file).map_err(unusable)?,
+                None => loader::search()?,
             };
             let library: &Library = Box::leak(Box::new(library));
             Ok(Runtime {
@@ -92,31 +89,6 @@ impl Runtime {
         // SAFETY: the runtime returns static strings.
         unsafe { CStr::from_ptr(text) }.to_string_lossy().into()
     }
-}
-
-/// # Safety
-/// As for [`Runtime::load`].
-unsafe fn search() -> Result<Library> {
-    // The caller's buffers and streams mean something only to the runtime that made them.
-    let loaded = SONAMES.map(|name| (PathBuf::from(name), RTLD_LAZY | libc::RTLD_NOLOAD));
-    let rocm = std::env::var_os("ROCM_PATH").filter(|path| !path.is_empty());
-    let folders = [
-        Some(PathBuf::new()),
-        rocm.map(|path| Path::new(&path).join("lib")),
-        Some("/opt/rocm/lib".into()),
-    ];
-    let installed =
-        folders.iter().flatten().flat_map(|dir| SONAMES.map(|name| (dir.join(name), RTLD_LAZY)));
-    let mut candidates = loaded.into_iter().chain(installed);
-    // SAFETY: left to the caller.
-    let found =
-        candidates.find_map(|(file, flags)| unsafe { Library::open(Some(&file), flags) }.ok());
-    found.ok_or_else(|| {
-        Error::NoRuntime(format!(
-            "none of {} loads from the loader's path, ROCM_PATH or /opt/rocm",
-            SONAMES.join(", ")
-        ))
-    })
 }
 
 /// # Safety

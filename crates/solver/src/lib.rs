@@ -10,6 +10,7 @@ mod error;
 mod gpu;
 mod installed;
 mod interface;
+mod own_file;
 mod registry;
 mod solution;
 mod solvers;
