@@ -14,7 +14,7 @@ use rocsmith_toolchain::Step;
 use crate::dependencies::Staged;
 use crate::jobs::Jobs;
 use crate::launcher::short_lived_folder;
-use crate::plan::last_inputs_path;
+use crate::plan::{Purpose, last_inputs_path};
 use crate::schedule::{Node, Outcome, Schedule};
 use crate::site::Site;
 use crate::system::{cargo, cmake, python, vendor};
@@ -82,10 +82,11 @@ impl Builder<'_> {
         let nodes = plan.steps.iter().map(|planned| self.node(planned, |name| positions[name]));
         let shared = self.share(plan.timestamp())?;
         let outcomes = shared.schedule(nodes.collect::<Result<_>>()?, false).run(|at, needed| {
-            let (planned, layout) = (&plan.steps[at], self.environment.layout());
+            let planned = &plan.steps[at];
             let product = self.provide(planned, &shared, &needed)?;
             if planned.task.is_chosen {
-                tree::mirror(&product.tree(layout), &output.stage(&planned.task.component.name))?;
+                let tree = product.tree(planned.task.own_layout(self.environment));
+                tree::mirror(&tree, &output.stage(&planned.task.component.name))?;
             }
             Ok(product)
         });
@@ -134,6 +135,7 @@ impl Builder<'_> {
         let component = planned.task.component;
         let title = format!("{} {} for {}", component.name, component.version, planned.task.gpus);
         let title = component.build.variant.iter().fold(title, |it, name| format!("{it} ({name})"));
+        let title = if planned.purpose == Purpose::Tool { title + ", as a tool" } else { title };
         let (mut passes, mut is_built) = (Counts::default(), false);
         let entry = self.store.find_or_make(Area::Components, &planned.key, |entry| {
             is_built = true;
@@ -178,8 +180,9 @@ impl Builder<'_> {
         planned: &Planned<'_>,
         shared: &Shared,
         dependencies: &[Product],
-        work: impl FnOnce(&mut Site<'_>, &Path, Option<&Staged>) -> Result<()>,
+        work: impl FnOnce(&mut Site<'_>, &Path, &[Staged]) -> Result<()>,
     ) -> Result<Counts> {
+        let tools = self.provide_tools(planned, shared)?;
         let (folder, _guard) = self.take_work_folder(planned)?;
         fs_err::create_dir_all(&folder)?;
         let _token = shared.jobs.wait_for_one()?;
@@ -189,10 +192,25 @@ impl Builder<'_> {
         planned.task.sources.prepare(self, &prepared)?;
 
         let mut site = Site::new(self, shared, planned, &folder)?;
-        let staged = dependencies::stage(&mut site, dependencies, self.environment.layout())?;
-        let result = work(&mut site, &prepared, staged.as_ref());
+        let layout = planned.task.own_layout(self.environment);
+        let staged = [
+            dependencies::stage(&mut site, dependencies::TOOLS, &tools, self.environment.layout())?,
+            dependencies::stage(&mut site, dependencies::FOLDER, dependencies, layout)?,
+        ];
+        let result = work(&mut site, &prepared, &Vec::from_iter(staged.into_iter().flatten()));
         let passes = site.close_journal()?;
         result.map(|()| passes)
+    }
+
+    /// Builds a cross build's tools. Returns those that it sees, which are not theirs in turn.
+    fn provide_tools(&self, planned: &Planned<'_>, shared: &Shared) -> Result<Vec<Product>> {
+        let mut products = BTreeMap::<&str, Product>::new();
+        for tool in &planned.tools {
+            let needed = tool.task.dependencies.iter().map(|it| products[&*it.name].clone());
+            let product = self.provide(tool, shared, &Vec::from_iter(needed))?;
+            products.insert(&tool.task.component.name, product);
+        }
+        Ok(planned.task.visible_tools.iter().map(|it| products[&*it.name].clone()).collect())
     }
 
     /// Runs that share a cache, as a cluster's jobs do, build one component side by side.
@@ -266,6 +284,7 @@ impl Builder<'_> {
             .add("workspace", format!("{}{}", source.value, source.subdir.display()))
             .add("environment", self.environment.key(&task.packages)?)
             .add_each("variant", &build.variant)
+            .add_each("cross", task.component.platform.is_foreign().then_some("windows"))
             .key())
     }
 

@@ -9,10 +9,12 @@ use rocsmith_store::{tree, write_atomically};
 
 use crate::Product;
 use crate::site::Site;
-use crate::system::python;
+use crate::system::{cross, python};
 
 /// In the build's own folder.
 pub(crate) const FOLDER: &str = "dependencies";
+/// Beside it, for the native tools of a cross build.
+pub(crate) const TOOLS: &str = "tools";
 
 /// Where a build saw its dependencies.
 pub(crate) struct Staged {
@@ -31,10 +33,11 @@ impl Staged {
 
 pub(crate) fn stage(
     site: &mut Site<'_>,
+    folder: &str,
     dependencies: &[Product],
     layout: Layout,
 ) -> Result<Option<Staged>> {
-    let merged = &site.work.join(FOLDER);
+    let merged = &site.work.join(folder);
     tree::remove(merged)?;
     if dependencies.is_empty() {
         return Ok(None);
@@ -46,7 +49,7 @@ pub(crate) fn stage(
             false => tree::link(&installed, merged)?,
         }
     }
-    let inside = site.mount_read_only("dependencies", merged);
+    let inside = site.mount_read_only(folder, merged);
     let prefix = inside.join(Layout::PREFIX.trim_start_matches('/'));
     site.dependencies = prefix.clone();
     for (path, _) in tree::list(merged)?.iter().filter(|(_, metadata)| metadata.is_file()) {
@@ -70,6 +73,9 @@ pub(crate) fn stage(
         site.search_first(variable, &[prefix.join("include")])?;
     }
     site.search_first("CMAKE_PREFIX_PATH", std::slice::from_ref(&prefix))?;
+    if site.cross.is_some() {
+        site.search_first(cross::ROOTS_VARIABLE, std::slice::from_ref(&prefix))?;
+    }
     let modules = python::module_folders(&merged.join(Layout::PREFIX.trim_start_matches('/')))?;
     if !modules.is_empty() {
         site.search_first("PYTHONPATH", &Vec::from_iter(modules.iter().map(|it| prefix.join(it))))?;

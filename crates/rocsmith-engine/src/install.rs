@@ -14,7 +14,7 @@ use crate::site::Site;
 const LARGEST_TEXT: u64 = 4 << 20;
 
 /// Moves the tree of the site's present layout into `product`.
-pub(crate) fn finish(site: &Site<'_>, staged: Option<&Staged>, product: &Product) -> Result<()> {
+pub(crate) fn finish(site: &Site<'_>, staged: &[Staged], product: &Product) -> Result<()> {
     let (component, layout, root) = (site.task.component, site.layout, site.destination().outside);
     let mut placed = BTreeMap::new();
     for rule in &component.install {
@@ -32,8 +32,7 @@ pub(crate) fn finish(site: &Site<'_>, staged: Option<&Staged>, product: &Product
     }
     for (path, metadata) in listing.iter().filter(|(_, metadata)| !metadata.is_symlink()) {
         let path = root.join(path);
-        if let Some(staged) =
-            staged.filter(|_| metadata.is_file() && metadata.len() <= LARGEST_TEXT)
+        for staged in staged.iter().filter(|_| metadata.is_file() && metadata.len() <= LARGEST_TEXT)
         {
             point_back(&path, staged, layout)?;
         }
@@ -81,6 +80,9 @@ fn apply(site: &Site<'_>, rule: &InstallRule, root: &Path) -> Result<Vec<PathBuf
         stay_inside(path.ancestors().skip(1).find(|it| it.exists()).unwrap_or(root), root)?;
         Ok(path)
     };
+    if let Some(respelled) = as_built_for_windows(site, rule) {
+        return apply(site, &respelled, root);
+    }
     let to = place(&rule.to)?;
     let is_in_place = matches!(&rule.from, InstallFrom::Move(from) if place(from)? == to);
     if !is_in_place && !matches!(rule.from, InstallFrom::Remove) {
@@ -116,6 +118,22 @@ fn apply(site: &Site<'_>, rule: &InstallRule, root: &Path) -> Result<Vec<PathBuf
         }
     }?;
     Ok(vec![to])
+}
+
+/// The rule as this toolchain names its file, if only that makes it name something that was built:
+/// a program ends in `.exe`, and MinGW calls cargo's `NAME.dll.lib` `libNAME.dll.a`.
+fn as_built_for_windows(site: &Site<'_>, rule: &InstallRule) -> Option<InstallRule> {
+    let InstallFrom::Copy(from) = &rule.from else { return None };
+    if site.layout != Layout::Windows || locate(site, from).is_ok() {
+        return None;
+    }
+    let (to, text) = (rule.to.clone(), from.to_string());
+    let (to, from) = match text.strip_suffix(".dll.lib").and_then(|it| it.rsplit_once('/')) {
+        Some((folder, name)) => (to, format!("{folder}/lib{name}.dll.a").try_into().ok()?),
+        None if to.to_string().ends_with(".exe") => (to, from.clone().then_text(".exe")),
+        None => (to.then_text(".exe"), from.clone().then_text(".exe")),
+    };
+    locate(site, &from).is_ok().then_some(InstallRule { to, from: InstallFrom::Copy(from) })
 }
 
 fn remove(site: &Site<'_>, rule: &InstallRule, root: &Path) -> Result<()> {

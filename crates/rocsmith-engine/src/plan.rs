@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use rocsmith_diagnostic::Result;
-use rocsmith_environment::Environment;
+use rocsmith_diagnostic::{Error, Result};
+use rocsmith_environment::{CrossTools, Environment};
 use rocsmith_recipe::{BuildSystem, Component, Layout, Patch, Placeholder, Stack};
-use rocsmith_recipe::{Substitution, Values};
+use rocsmith_recipe::{HipDriver, Platform, Profile, Substitution, Values};
 use rocsmith_store::{Area, Inputs, Key, Store, hash_file};
 use rocsmith_target::TargetList;
 
@@ -23,6 +23,10 @@ pub struct Task<'a> {
     pub dropped_gpus: TargetList,
     /// Those whose files it sees, direct and indirect, in build order.
     pub dependencies: Vec<&'a Component>,
+    /// For a cross build: the native components whose files it sees, in build order.
+    pub visible_tools: Vec<&'a Component>,
+    /// Their tasks, and those of all that it takes to build them.
+    pub tools: Vec<Task<'a>>,
     /// The Debian packages that it sees beyond the base root.
     pub packages: Vec<&'a str>,
     /// It is installed in each of these. The distros' own come first.
@@ -53,18 +57,33 @@ impl<'a> Task<'a> {
         store: &Store,
     ) -> Result<Self> {
         component.gpus_among(requested)?;
+        check_platform(component)?;
+        let tools = match &component.native_tools[..] {
+            [] => Vec::new(),
+            names => tasks(stack.native(), names, requested, store)?,
+        };
         let task = Task {
             component,
+            tools,
+            visible_tools: stack.native_tools_of(component)?,
             gpus: TargetList::default(),
             dropped_gpus: TargetList::default(),
             dependencies: stack.visible_to(component)?,
             packages: stack.packages_for(component)?,
-            layouts: Layout::ALL.into(),
+            layouts: Layout::all_of(component.platform),
             options: Values::new(),
             sources: Sources::read(component, stack, store)?,
             is_chosen: true,
         };
         task.for_gpus(requested)
+    }
+
+    /// The one of its layouts in which builds and tests in `environment` use it.
+    pub fn own_layout(&self, environment: &Environment<'_>) -> Layout {
+        match self.component.platform {
+            Platform::Linux => environment.layout(),
+            Platform::Windows => Layout::Windows,
+        }
     }
 
     /// Fails if the component supports none of them.
@@ -80,11 +99,32 @@ impl<'a> Task<'a> {
     }
 }
 
+fn check_platform(component: &Component) -> Result<()> {
+    let (build, file) = (&component.build, component.file.display());
+    let (what, instead) = match component.platform {
+        Platform::Windows if build.is_python() => (
+            "a Python component cannot be built for Windows",
+            "name the other components; in their `build-depends` it serves a cross build".into(),
+        ),
+        it if it.is_foreign() && build.compiler == HipDriver::Hipcc => (
+            "hipcc cannot build for Windows on Linux",
+            format!("remove `compiler` from {file}, and have the project link `hip::device`"),
+        ),
+        it if it.is_foreign() && build.profile == Profile::Asan => {
+            ("MinGW has no AddressSanitizer", "choose another `--variant`".into())
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::bad_input(what).prefixed(&component.name).help(instead))
+}
+
 /// What a build is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
     Install,
     Tests,
+    /// To be run by a cross build.
+    Tool,
 }
 
 pub struct Plan<'a> {
@@ -93,6 +133,7 @@ pub struct Plan<'a> {
     source_date_epoch: Option<u64>,
 }
 
+#[derive(Clone)]
 pub struct Planned<'a> {
     pub task: Task<'a>,
     pub inputs: Inputs,
@@ -105,6 +146,8 @@ pub struct Planned<'a> {
     /// Names this component of this stack in the cache, whatever its inputs.
     pub(crate) identity: Key,
     pub(crate) purpose: Purpose,
+    /// The plans of the task's tools.
+    pub(crate) tools: Vec<Planned<'a>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -134,8 +177,16 @@ impl<'a> Plan<'a> {
         let mut steps = Vec::new();
         for task in tasks {
             let (name, root) = (task.component.name.as_str(), environment.key(&task.packages)?);
-            let configuration = inputs(&task, Scope::Configuration, &root, &configurations)?.key();
+            let mut configuration = inputs(&task, Scope::Configuration, &root, &configurations)?;
             let mut inputs = inputs(&task, Scope::Result, &root, &keys)?;
+            let mut tools = Plan::new(task.tools.clone(), environment, store, source_date_epoch)?;
+            for tool in &mut tools.steps {
+                tool.purpose = Purpose::Tool;
+                let label = format!("the tool {}", tool.task.component.name);
+                configuration.add(&label, &tool.configuration);
+                inputs.add(label, &tool.key);
+            }
+            let configuration = configuration.key();
             inputs.add_each("SOURCE_DATE_EPOCH", source_date_epoch);
             let key = inputs.key();
             keys.insert(name, key.clone());
@@ -143,6 +194,7 @@ impl<'a> Plan<'a> {
             let identity = Inputs::default()
                 .add("recipe", task.component.file.display())
                 .add_each("variant", &task.component.build.variant)
+                .add_each("cross", task.component.platform.is_foreign().then_some("windows"))
                 .key();
             let (state, last_inputs) = match store.find(Area::Components, &key) {
                 Some(_) => (State::Cached, None),
@@ -161,6 +213,7 @@ impl<'a> Plan<'a> {
                 configuration,
                 identity,
                 purpose,
+                tools: tools.steps,
             });
         }
         Ok(Plan { steps, source_date_epoch })
@@ -188,6 +241,7 @@ impl<'a> Planned<'a> {
             configuration: configuration.key(),
             identity: Inputs::default().add("the tests of", &self.identity).key(),
             purpose: Purpose::Tests,
+            tools: self.tools.clone(),
             inputs,
             task,
         }
@@ -214,6 +268,7 @@ pub(crate) fn inputs(
         .add("rocsmith", format!("{} {BUILD_METHOD}", env!("CARGO_PKG_VERSION")))
         .add("the environment", environment)
         .add_each("the GPU list", (scope == Scope::Result).then_some(&task.gpus))
+        .add_each("the cross tools", component.platform.is_foreign().then(CrossTools::method))
         .add("the version", &component.version)
         .add_each("the licence files", component.license_files.iter().map(|file| file.display()))
         .add_each("the install map", component.install.iter().map(|rule| &rule.value));

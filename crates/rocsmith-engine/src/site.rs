@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use rocsmith_cc::Counts;
 use rocsmith_diagnostic::{Context, Event, Result};
+use rocsmith_environment::CrossTools;
 use rocsmith_recipe::{BuildSystem, Layout, Placeholder, Template};
 use rocsmith_store::{Key, tree, write_atomically};
 use rocsmith_toolchain::{Access, Compiler, Process, Sandbox, Step};
@@ -15,7 +16,7 @@ use crate::builder::Shared;
 use crate::jobs::{Jobs, is_at_least};
 use crate::launcher::Launcher;
 use crate::plan::Purpose;
-use crate::system::flags;
+use crate::system::{cargo, cross, flags};
 use crate::{Builder, Planned, Task, downloads};
 
 const COSTS: &str = "costs.json";
@@ -52,6 +53,8 @@ pub(crate) struct Site<'a> {
     pub(crate) configuration: &'a Key,
     purpose: Purpose,
     pub(crate) compiler: Compiler,
+    /// For a build on Linux for Windows. The compiler is then theirs.
+    pub(crate) cross: Option<CrossTools>,
     /// Holds the folders below, and is kept from one build to the next.
     pub(crate) work: &'a Path,
     pub(crate) source: Folder,
@@ -92,6 +95,11 @@ impl<'a> Site<'a> {
             Ok(Folder { inside: sandbox.mount(name, &outside, Access::Writable), outside })
         };
         let source = folder("source")?;
+        let [objects, scratch, installed] = ["objects", "scratch", "installed"].map(folder);
+        let (environment, component) = (builder.environment, task.component);
+        let cross = (component.platform.is_foreign())
+            .then(|| environment.add_cross_tools(&mut sandbox, component.build.is_cargo()))
+            .transpose()?;
         variables.extend([
             ("HIP_PLATFORM", "amd".into()),
             ("PYTHONDONTWRITEBYTECODE", "1".into()),
@@ -104,10 +112,11 @@ impl<'a> Site<'a> {
         let mut site = Site {
             layout: task.layouts[0],
             dependencies: Layout::PREFIX.into(),
-            objects: folder("objects")?,
-            scratch: folder("scratch")?,
-            installed: folder("installed")?,
-            compiler: builder.environment.compiler()?,
+            objects: objects?,
+            scratch: scratch?,
+            installed: installed?,
+            compiler: cross.as_ref().map_or(environment.compiler()?, |it| it.compiler.clone()),
+            cross,
             configuration: &planned.configuration,
             purpose: planned.purpose,
             builder,
@@ -121,7 +130,9 @@ impl<'a> Site<'a> {
         };
         // On the host, the user has set these up.
         let rocm = site.compiler.rocm.clone();
-        if !site.is_on_host() && rocm != Path::new(Layout::PREFIX) {
+        if site.cross.is_some() {
+            site.variables.extend(cross::variables(&site));
+        } else if !site.is_on_host() && rocm != Path::new(Layout::PREFIX) {
             site.search_first("PATH", &[rocm.join("bin")])?;
             site.search_first("CMAKE_PREFIX_PATH", std::slice::from_ref(&rocm))?;
             site.variables.insert("ROCM_PATH", rocm.into());
@@ -274,6 +285,7 @@ impl<'a> Site<'a> {
         let name = match self.purpose {
             Purpose::Install => name.into(),
             Purpose::Tests => format!("{name} for tests"),
+            Purpose::Tool => format!("{name} as a tool"),
         };
         self.builder.step(&self.task.component.name, &name, |step| {
             work(step).map_err(|error| downloads::explain(error, step.log_path()))
@@ -297,7 +309,9 @@ impl<'a> Site<'a> {
         match (placeholder, &self.task.component.build.system) {
             (Placeholder::Source, _) => Some(self.source.clone()),
             (Placeholder::Build, _) => Some(self.scratch.clone()),
-            (Placeholder::Artifacts, BuildSystem::Cargo(_)) => Some(self.objects.join("release")),
+            (Placeholder::Artifacts, BuildSystem::Cargo(_)) => {
+                Some(self.objects.join(&cargo::results(self)))
+            }
             (Placeholder::Artifacts, BuildSystem::Cmake(_)) => Some(self.objects.clone()),
             (Placeholder::Artifacts, _) => Some(self.source.clone()),
             (Placeholder::Destdir, _) => Some(self.destination()),
@@ -340,8 +354,9 @@ impl<'a> Site<'a> {
         complete: impl Fn(Process) -> Process,
     ) -> Result<()> {
         for (index, command) in commands.iter().enumerate() {
-            let mut words = command.iter().map(|word| self.expand(word));
-            let process = complete(Process::new(words.next().unwrap_or_default()).args(words));
+            let Some((program, args)) = command.split_first() else { continue };
+            let args = args.iter().map(|word| self.expand(word));
+            let process = complete(Process::new(cross::runnable(self, program)?).args(args));
             self.layout_step(&format!("{name} {}", index + 1), |step| {
                 step.run(&self.command_with_workers(process, self.jobs().total))
             })?;

@@ -14,6 +14,7 @@ mod python;
 mod repository;
 mod resolve;
 mod root;
+mod windows;
 
 pub use archive::DebianTarball;
 pub use changes::PinChange;
@@ -22,3 +23,4 @@ pub use environment::{Description, Environment, Kind, Settings, chosen_compiler}
 pub use pins::Pins;
 pub use python::PythonTool;
 pub use root::Throwaway;
+pub use windows::CrossTools;

@@ -36,7 +36,7 @@ pub struct File {
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Package {
     pub path: String,
-    /// As a deb or an rpm states them.
+    /// As a deb, an rpm or a zip of rocsmith's states them.
     pub name: Option<String>,
     pub version: Option<String>,
     /// Empty if it declares no GPUs.

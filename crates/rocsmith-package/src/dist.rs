@@ -17,7 +17,7 @@ use crate::publish::{self, Offer};
 use crate::{
     Artifact, Built, BuiltOn, Choices, Format, ListedFile, Manifest, Provenance, Workshop,
 };
-use crate::{deb, ebuild, parallel, rpm, sbom, tarball};
+use crate::{deb, ebuild, parallel, rpm, sbom, tarball, zip};
 
 pub struct Dist<'a> {
     pub stack: &'a Stack,
@@ -102,11 +102,18 @@ impl<'a> Dist<'a> {
     /// Names the components whose packages stay while those of a dependency were replaced.
     fn warn_of_stranded(&self, earlier: &Manifest, now: &Manifest) {
         let built = |name: &str| self.chosen().find(|built| built.component.name == name);
-        let was_replaced = |name: &str| {
-            let mut old = earlier.artifacts.iter().filter(|old| old.component == name);
-            built(name).is_some_and(|new| old.any(|old| old.build != new.key.to_string()))
+        let is_same_platform = |artifact: &&Artifact| {
+            self.formats.iter().any(|format| format.platform() == artifact.format.platform())
         };
-        let present = BTreeSet::from_iter(now.artifacts.iter().map(|artifact| &artifact.component));
+        let was_replaced = |name: &str| {
+            let mut old = earlier.artifacts.iter().filter(is_same_platform);
+            built(name).is_some_and(|new| {
+                old.any(|old| old.component == name && old.build != new.key.to_string())
+            })
+        };
+        let present = BTreeSet::from_iter(
+            now.artifacts.iter().filter(is_same_platform).map(|it| &it.component),
+        );
         for name in present.into_iter().filter(|name| built(name).is_none()) {
             // One that has left the stack has no dependencies to look at.
             let needed = self.stack.select(std::slice::from_ref(name)).unwrap_or_default();
@@ -213,6 +220,7 @@ impl<'a> Dist<'a> {
             Format::Deb => self.on_bench(task, |bench| deb::write(job, bench, out)),
             Format::Rpm => self.on_bench(task, |bench| rpm::write(job, bench, out)),
             Format::Tar => self.on_bench(task, |bench| tarball::write(job, bench, out)),
+            Format::Zip => self.as_step(task, |_| zip::write(job, out)),
             Format::Dsc => from_source(deb::source::write),
             Format::Srpm => from_source(rpm::write_source),
             Format::Ebuild => {

@@ -102,6 +102,7 @@ pub(crate) fn key(
             [Distro::Debian, Distro::Fedora, Distro::Gentoo].map(|it| recipe.overrides(it));
         let claims = recipe.claims.iter().map(|claim| &claim.value);
         inputs.add("packaging", format!("{overrides:?} {:?}", Vec::from_iter(claims)));
+        inputs.add_each("external DLLs", &recipe.external_dlls);
         inputs.add_each("build packages", recipe.build.packages.iter().map(|name| &name.value));
         inputs.add("builds", format!("{} {} {}", recipe.name, recipe.version, part.key)).add(
             "GPUs",

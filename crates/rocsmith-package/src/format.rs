@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use rocsmith_diagnostic::{Error, Result, did_you_mean};
-use rocsmith_recipe::Layout;
+use rocsmith_recipe::{Layout, Platform};
 use serde::{Deserialize, Serialize};
 
 /// Debian packages that the formats need beyond the base root.
@@ -17,6 +17,8 @@ pub enum Format {
     Rpm,
     Ebuild,
     Tar,
+    /// For Windows.
+    Zip,
     /// Debian's source package.
     Dsc,
     /// Fedora's source package.
@@ -24,8 +26,15 @@ pub enum Format {
 }
 
 impl Format {
-    pub const ALL: [Format; 6] =
-        [Format::Deb, Format::Rpm, Format::Ebuild, Format::Tar, Format::Dsc, Format::Srpm];
+    pub const ALL: [Format; 7] = [
+        Format::Deb,
+        Format::Rpm,
+        Format::Ebuild,
+        Format::Tar,
+        Format::Zip,
+        Format::Dsc,
+        Format::Srpm,
+    ];
     pub const DEFAULT: [Format; 3] = [Format::Deb, Format::Rpm, Format::Ebuild];
 
     /// Also the name of its folder among the results.
@@ -35,9 +44,14 @@ impl Format {
             Format::Rpm => "rpm",
             Format::Ebuild => "ebuild",
             Format::Tar => "tar",
+            Format::Zip => "zip",
             Format::Dsc => "dsc",
             Format::Srpm => "srpm",
         }
+    }
+
+    pub fn platform(self) -> Platform {
+        if self == Format::Zip { Platform::Windows } else { Platform::Linux }
     }
 
     /// Whether it is a recipe that the distro builds.
@@ -51,8 +65,10 @@ impl Format {
             Format::Deb | Format::Dsc => Ok(Format::Dsc),
             Format::Rpm | Format::Srpm => Ok(Format::Srpm),
             Format::Ebuild => Ok(Format::Ebuild),
-            Format::Tar => Err(Error::bad_input("`tar` has no source package")
-                .help("leave it out of `--format`, or leave out `--source`")),
+            Format::Tar | Format::Zip => {
+                Err(Error::bad_input(format!("`{self}` has no source package"))
+                    .help("leave it out of `--format`, or leave out `--source`"))
+            }
         }
     }
 
@@ -61,6 +77,7 @@ impl Format {
         match self {
             Format::Deb | Format::Dsc | Format::Tar => Layout::Multiarch,
             Format::Rpm | Format::Srpm | Format::Ebuild => Layout::Lib64,
+            Format::Zip => Layout::Windows,
         }
     }
 
@@ -69,7 +86,7 @@ impl Format {
         match self {
             // rpm reads what pkg-config files provide through `pkg-config`.
             Format::Rpm | Format::Srpm => &["pkgconf", "rpm"],
-            Format::Deb | Format::Dsc | Format::Ebuild | Format::Tar => &[],
+            Format::Deb | Format::Dsc | Format::Ebuild | Format::Tar | Format::Zip => &[],
         }
     }
 }
@@ -79,10 +96,6 @@ impl FromStr for Format {
 
     fn from_str(text: &str) -> Result<Format> {
         let name = text.trim().to_ascii_lowercase();
-        if name == "zip" {
-            let message = "`zip` is for Windows builds, which this release cannot make";
-            return Err(Error::bad_input(message).help("for a plain archive, use `tar`"));
-        }
         Format::ALL.into_iter().find(|format| format.name() == name).ok_or_else(|| {
             Error::bad_input(format!("unknown package format `{text}`"))
                 .help(did_you_mean(&name, Format::ALL.map(Format::name)))
@@ -108,6 +121,5 @@ mod tests {
             (slip.kind().exit_code(), slip.next_step()),
             (2, Some("did you mean `ebuild`?"))
         );
-        assert!("zip".parse::<Format>().unwrap_err().message().contains("Windows"));
     }
 }

@@ -43,7 +43,7 @@ pub(crate) fn reservations(model: &Model, package: &Package) -> Vec<Reservation>
     reservations_among(model.component, model.layout, &paths)
 }
 
-/// Reads a deb or an rpm back: it must hold code for `gpus`, and say so.
+/// Reads a deb, an rpm or a zip back: it must hold code for `gpus`, and say so.
 pub(crate) fn check_package(file: &Path, gpus: &TargetList) -> Result<()> {
     let check = || {
         let inventory = inspect(file)?;

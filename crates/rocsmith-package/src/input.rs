@@ -61,7 +61,7 @@ pub struct VendoredCrates {
     /// Holds them unpacked in `vendor`, the settings for using them in `.cargo/config.toml`, and
     /// the `.crate` files in `archives`.
     pub folder: PathBuf,
-    /// `NAME-VERSION` of those that are compiled on Linux.
+    /// `NAME-VERSION` of those that are compiled for its platform.
     pub used: BTreeSet<String>,
 }
 

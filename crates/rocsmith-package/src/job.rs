@@ -20,7 +20,7 @@ pub(crate) struct Job<'a> {
     pub model: &'a Model<'a>,
     /// The components that its recipe names.
     pub requirements: Vec<Requirement<'a>>,
-    /// Those, and all that they depend on in turn.
+    /// Those, and all that they depend on in turn, the latest first.
     pub foundations: Vec<&'a Model<'a>>,
     pub crates: Crates,
     pub choices: Choices,
@@ -64,6 +64,24 @@ impl<'a> Job<'a> {
 
     pub fn warn(&self, text: String) {
         self.warnings.borrow_mut().push(text);
+    }
+
+    /// The foundations that it needs once it is built, directly or not.
+    pub fn run_time_foundations(&self) -> Vec<&'a Model<'a>> {
+        let mut needed: Vec<&Model> = Vec::new();
+        // Each comes before all that it depends on.
+        for &model in &self.foundations {
+            let needs_it = |user: &&Model| {
+                user.component
+                    .depends
+                    .iter()
+                    .any(|on| !on.is_tool && on.name == model.component.name)
+            };
+            if needed.iter().chain([&self.model]).any(needs_it) {
+                needed.push(model);
+            }
+        }
+        needed
     }
 
     /// The packages of other components that `package` needs.

@@ -29,6 +29,7 @@ mod tarball;
 #[cfg(test)]
 mod tests;
 pub mod version;
+mod zip;
 
 pub use dist::{Dist, Made};
 pub use format::{Format, TOOLS};

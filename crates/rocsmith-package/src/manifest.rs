@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
-use rocsmith_recipe::Source;
+use rocsmith_recipe::{Platform, Source};
 use rocsmith_store::sha256_file;
 use rocsmith_target::TargetList;
 use serde::{Deserialize, Serialize};
@@ -68,6 +68,8 @@ pub struct Provenance {
     /// `None` for `release`.
     #[serde(default)]
     pub variant: Option<String>,
+    #[serde(default = "linux")]
+    pub platform: Platform,
     pub patches: Vec<PatchRecord>,
     pub depends: Vec<String>,
     pub gpus: TargetList,
@@ -75,6 +77,10 @@ pub struct Provenance {
     /// The names of its recipe's tests.
     #[serde(default)]
     pub tests: Vec<String>,
+}
+
+fn linux() -> Platform {
+    Platform::Linux
 }
 
 /// It names no folder of the builder's.
@@ -131,6 +137,7 @@ impl Provenance {
             source: record(&component.source),
             extra_sources: extras.map(|extra| (extra.to.clone(), record(&extra.origin))).collect(),
             variant: component.build.variant.clone(),
+            platform: component.platform,
             patches: patches.collect::<Result<_>>()?,
             depends: component.depends.iter().map(|on| on.name.clone()).collect(),
             gpus: built.gpus.clone(),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rocsmith_diagnostic::{Error, Result};
 use rocsmith_store::{sha256_file, tree, write_atomically};
 
-use crate::{Artifact, ListedFile, Manifest};
+use crate::{Artifact, ListedFile, Manifest, Provenance};
 
 /// Holds copies until all are complete. A later run clears what an interrupted one left here.
 const INCOMING: &str = ".rocsmith-incoming";
@@ -77,21 +77,23 @@ pub(crate) fn publish(out: &Path, mut manifest: Manifest, offers: &[Offer]) -> R
     Ok(manifest)
 }
 
-/// A new build also withdraws the old one's packages in formats that were not asked for.
+/// A new build also withdraws the old one's packages in its platform's other formats.
 fn supersedes(new: &Artifact, old: &Artifact) -> bool {
-    new.component == old.component
+    (&new.component, new.format.platform()) == (&old.component, old.format.platform())
         && (new.format == old.format || new.build != old.build || new.version != old.version)
 }
 
 /// Adds the records of earlier builds whose packages are still there.
 fn keep_provenance(manifest: &mut Manifest, earlier: Option<&Manifest>) {
     for old in earlier.iter().flat_map(|earlier| &earlier.components) {
-        let is_needed = manifest.artifacts.iter().any(|artifact| artifact.component == old.name);
-        if is_needed && !manifest.components.iter().any(|new| new.name == old.name) {
+        let is_needed = (manifest.artifacts.iter())
+            .any(|it| it.component == old.name && it.format.platform() == old.platform);
+        let is_renewed = |new: &Provenance| new.name == old.name && new.platform == old.platform;
+        if is_needed && !manifest.components.iter().any(is_renewed) {
             manifest.components.push(old.clone());
         }
     }
-    manifest.components.sort_by(|a, b| a.name.cmp(&b.name));
+    manifest.components.sort_by(|a, b| (&a.name, a.platform).cmp(&(&b.name, b.platform)));
 }
 
 /// Whether a listed file is still what rocsmith wrote. It is read only if it was touched since.

@@ -133,6 +133,8 @@ impl RawBuild {
             raw.iter().map(|words| document.command(words, allowed)).collect::<Result<_>>()
         };
         let variant = around.setup.variant_name();
+        let profile = around.variants.get(variant)?.profile;
+        let is_for_linux = around.setup.platform == Platform::Linux;
         Ok(Build {
             system,
             packages: document.debian_packages(&self.packages)?,
@@ -141,9 +143,11 @@ impl RawBuild {
             env,
             compiler: self.compiler.clone().map(Spanned::into_inner).unwrap_or_default(),
             gpu_separator: document.optional(&self.gpu_separator, separator)?,
-            hardening: self.hardening.unwrap_or(true),
-            debug_info: self.debug_info.unwrap_or(true),
-            profile: around.variants.get(variant)?.profile,
+            hardening: self.hardening.unwrap_or(true) && is_for_linux,
+            // Windows has no packages of debug symbols, so they would stay in what is shipped.
+            debug_info: self.debug_info.unwrap_or(true)
+                && (is_for_linux || profile == Profile::Debug),
+            profile,
             variant: (variant != Profile::Release.name()).then(|| variant.into()),
         })
     }

@@ -17,8 +17,10 @@ use crate::setup::Variants;
 use crate::smoke_test::RawSmokeTest;
 use crate::source::{RawSource, SharedSources};
 use crate::suite::RawSuites;
+use crate::windows::RawWindows;
 use crate::{Build, BuildSystem, Claim, Distro, HipDriver, InstallRule, LintReasons, Located};
 use crate::{GpuFiles, HostOnly, Suite, claims, gpu_files, install, series, source, suite};
+use crate::{MINGW_PACKAGE, Platform, RUST_SOURCE_PACKAGE};
 use crate::{
     Origin, Overrides, Patch, Placeholder, Setup, SmokeTest, SourceTree, Template, Version,
 };
@@ -41,6 +43,11 @@ pub struct Component {
     /// Years and holders, one to a line. Empty: those that the licence files name.
     pub copyright: Vec<String>,
     pub depends: Vec<Located<Dependency>>,
+    /// In a cross build, its `build-depends`, which are then not among `depends`.
+    pub native_tools: Vec<String>,
+    pub platform: Platform,
+    /// DLLs that its users get from elsewhere, in lower case.
+    pub external_dlls: Vec<String>,
     /// The GPUs that it can be built for. `None`: any.
     pub supported_gpus: Option<Located<TargetList>>,
     pub gpu_code: GpuCode,
@@ -128,6 +135,8 @@ struct RawComponent {
     fedora: RawOverrides,
     #[serde(default)]
     gentoo: RawOverrides,
+    #[serde(default)]
+    windows: RawWindows,
 }
 
 impl Component {
@@ -160,6 +169,9 @@ impl Component {
             copyright: (raw.copyright.iter().map(|line| document.line(line, "copyright")))
                 .collect::<Result<_>>()?,
             depends: depends.collect::<Result<_>>()?,
+            native_tools: Vec::new(),
+            platform: around.setup.platform,
+            external_dlls: raw.windows.external_dlls(&document)?,
             supported_gpus: raw
                 .gpus
                 .map(|gpus| named_gpus(&document, &gpus, "a component's `gpus`"))
@@ -173,7 +185,7 @@ impl Component {
             patches: series.iter().filter(|patch| patch.left_out.is_none()).cloned().collect(),
             series,
             build: raw.build.get_ref().read(&document, &name, around)?,
-            install: install::read(&document, &raw.install)?,
+            install: install::read(&document, &raw.install, around.setup.platform)?,
             claims: claims::read(&document, &raw.files)?,
             test: raw.test.map(|test| test.read(&document)).transpose()?,
             lint: raw.lint,
@@ -230,6 +242,12 @@ impl Component {
         Ok(())
     }
 
+    /// Sets apart what has to run on the machine that builds.
+    pub(crate) fn separate_tools(&mut self) {
+        let tools = self.depends.extract_if(.., |dependency| dependency.is_tool);
+        self.native_tools = tools.map(|tool| tool.value.name).collect();
+    }
+
     /// Its own, then those of its extra sources.
     pub fn origins(&self) -> impl Iterator<Item = &Origin> {
         [&self.source].into_iter().chain(self.tree.extras.iter().map(|extra| &extra.origin))
@@ -264,7 +282,10 @@ impl Component {
     /// The Debian packages that it needs without naming them, and that its dependants do not.
     pub fn implied_packages(&self) -> impl Iterator<Item = &'static str> + use<> {
         let git = self.tree.git_tag.as_ref().map(|_| "git");
-        self.build.system.packages().iter().copied().chain(git)
+        let is_cross = self.platform.is_foreign();
+        let mingw = is_cross.then_some(MINGW_PACKAGE);
+        let rust = (is_cross && self.build.is_cargo()).then_some(RUST_SOURCE_PACKAGE);
+        self.build.system.packages().iter().copied().chain([git, mingw, rust].into_iter().flatten())
     }
 
     pub fn overrides(&self, distro: Distro) -> &Overrides {

@@ -59,11 +59,18 @@ fn refuse_debians_copies(components: &Components, component: &Component) -> Resu
 /// The components whose files a build sees, in build order: not the tools of its dependencies.
 pub(crate) fn visible<'a>(
     components: &'a Components,
-    component: &'a Component,
+    component: &Component,
 ) -> Result<Vec<&'a Component>> {
-    let mut seen = BTreeSet::from_iter(component.depends.iter().map(|it| it.name.as_str()));
-    let mut order = walk(components, [component])?;
-    order.pop();
+    with_run_time_needs(components, component.depends.iter().map(|it| it.name.as_str()).collect())
+}
+
+/// The named components and all that they need once they are built, in build order.
+pub(crate) fn with_run_time_needs<'a>(
+    components: &'a Components,
+    names: Vec<&str>,
+) -> Result<Vec<&'a Component>> {
+    let mut order = walk(components, names.iter().map(|name| &components[*name]))?;
+    let mut seen = BTreeSet::from_iter(names);
     for member in order.iter().rev() {
         if seen.contains(member.name.as_str()) {
             seen.extend(member.depends.iter().filter(|it| !it.is_tool).map(|it| it.name.as_str()));

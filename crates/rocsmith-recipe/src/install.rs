@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use rocsmith_diagnostic::{Error, Result};
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use toml::{Spanned, Value};
 
 use crate::document::Document;
-use crate::{Layout, Located, Placeholder, Template, Version};
+use crate::{Layout, Located, Placeholder, Platform, Template, Version};
 
 #[derive(Debug, Clone)]
 pub struct InstallRule {
@@ -57,15 +58,60 @@ impl std::fmt::Display for InstallRule {
     }
 }
 
-pub(crate) type RawInstall = BTreeMap<Spanned<String>, Spanned<Value>>;
+type RawRules = BTreeMap<Spanned<String>, Spanned<Value>>;
 
-pub(crate) fn read(document: &Document, raw: &RawInstall) -> Result<Vec<Located<InstallRule>>> {
+/// Its rules, and those of `[install.platform.NAME]`.
+#[derive(Default)]
+pub(crate) struct RawInstall {
+    common: RawRules,
+    by_platform: BTreeMap<Platform, RawRules>,
+}
+
+// By hand, since `flatten` loses the places that errors point at.
+impl<'de> Deserialize<'de> for RawInstall {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(RawInstall::default())
+    }
+}
+
+impl<'de> Visitor<'de> for RawInstall {
+    type Value = RawInstall;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("a table")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut table: A) -> Result<Self, A::Error> {
+        while let Some(key) = table.next_key::<Spanned<String>>()? {
+            match key.get_ref().as_str() {
+                "platform" => self.by_platform = table.next_value()?,
+                _ => _ = self.common.insert(key, table.next_value()?),
+            }
+        }
+        Ok(self)
+    }
+}
+
+/// A platform's rule replaces a common one for the same place. Another platform's are checked too.
+pub(crate) fn read(
+    document: &Document,
+    raw: &RawInstall,
+    platform: Platform,
+) -> Result<Vec<Located<InstallRule>>> {
     let rule = |(to, from): (&Spanned<String>, &Spanned<Value>)| {
         let to = document.convert(to, destination)?;
         let origin = origin(from.get_ref()).map_err(|error| error.at(document.place(from)))?;
         Ok(document.locate(from, InstallRule { to, from: origin }))
     };
-    let mut rules: Vec<Located<InstallRule>> = raw.iter().map(rule).collect::<Result<_>>()?;
+    let mut rules: Vec<Located<InstallRule>> =
+        raw.common.iter().map(rule).collect::<Result<_>>()?;
+    for (whose, table) in &raw.by_platform {
+        let own: Vec<Located<InstallRule>> = table.iter().map(rule).collect::<Result<_>>()?;
+        if *whose == platform {
+            rules.retain(|common| own.iter().all(|rule| rule.to != common.to));
+            rules.extend(own);
+        }
+    }
     // So that a file can be taken out of a folder that goes, and a link left where it was.
     rules.sort_by_key(|rule| match rule.from {
         InstallFrom::Move(_) => 0,

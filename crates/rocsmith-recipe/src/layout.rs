@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use rocsmith_diagnostic::{Error, Result};
 
-use crate::{Placeholder, Version};
+use crate::{Placeholder, Platform, Version};
 
 /// A component is installed once per layout, so that paths inside its files are right for each.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,25 +16,36 @@ pub enum Layout {
     Multiarch,
     /// AMD's own, on any distro: `/opt/rocm-6.4.3/lib`.
     Opt(RocmRelease),
+    /// `/usr` stands for the folder that a zip is unpacked in.
+    Windows,
 }
 
 impl Layout {
-    /// The distros' layouts, in which every component is installed.
+    /// The distros' layouts, in which every Linux build is installed.
     pub const ALL: [Layout; 2] = [Layout::Lib64, Layout::Multiarch];
     /// The distros' prefix.
     pub const PREFIX: &str = "/usr";
+
+    /// Those that every component is installed in.
+    pub fn all_of(platform: Platform) -> Vec<Layout> {
+        match platform {
+            Platform::Linux => Layout::ALL.into(),
+            Platform::Windows => vec![Layout::Windows],
+        }
+    }
 
     pub fn name(self) -> &'static str {
         match self {
             Layout::Lib64 => "lib64",
             Layout::Multiarch => "multiarch",
             Layout::Opt(_) => "opt",
+            Layout::Windows => "windows",
         }
     }
 
     pub fn prefix(self) -> String {
         match self {
-            Layout::Lib64 | Layout::Multiarch => Self::PREFIX.into(),
+            Layout::Lib64 | Layout::Multiarch | Layout::Windows => Self::PREFIX.into(),
             Layout::Opt(release) => format!("/opt/rocm-{release}"),
         }
     }
@@ -44,7 +55,7 @@ impl Layout {
         match self {
             Layout::Lib64 => "lib64".into(),
             Layout::Multiarch => format!("lib/{}-linux-gnu", std::env::consts::ARCH),
-            Layout::Opt(_) => "lib".into(),
+            Layout::Opt(_) | Layout::Windows => "lib".into(),
         }
     }
 

@@ -27,6 +27,7 @@ mod subproject;
 mod suite;
 mod template;
 mod version;
+mod windows;
 
 pub use build::{Build, BuildSystem, CargoBuild, CmakeBuild, GpuOptions, HipDriver};
 pub use claims::{Claim, Role};
@@ -51,3 +52,4 @@ pub use stack::Stack;
 pub use suite::{KnownFailures, Needs, Runner, Suite, Tier};
 pub use template::{Placeholder, Template};
 pub use version::{Stage, Version};
+pub use windows::{MINGW_PACKAGE, RUST_SOURCE_PACKAGE};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use rocsmith_diagnostic::{Error, Result, did_you_mean};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use crate::component::check_name;
@@ -20,10 +20,10 @@ pub struct Setup {
     pub working_copies: BTreeMap<String, PathBuf>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+/// The system that a build is for. By default, the one that rocsmith runs on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Platform {
-    #[default]
     Linux,
     Windows,
 }
@@ -36,6 +36,29 @@ impl Platform {
             Platform::Linux => "linux",
             Platform::Windows => "windows",
         }
+    }
+
+    /// Whether what is built for it cannot run here.
+    pub fn is_foreign(self) -> bool {
+        self != Platform::default()
+    }
+}
+
+impl Default for Platform {
+    fn default() -> Platform {
+        std::env::consts::OS.parse().unwrap_or(Platform::Linux)
+    }
+}
+
+impl std::str::FromStr for Platform {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Platform> {
+        let name = text.trim().to_lowercase();
+        Platform::ALL.into_iter().find(|platform| platform.name() == name).ok_or_else(|| {
+            Error::bad_input(format!("unknown platform `{text}`"))
+                .help(did_you_mean(&name, Platform::ALL.map(Platform::name)))
+        })
     }
 }
 

@@ -15,7 +15,7 @@ use crate::graph::{self, Components};
 use crate::setup::{RawVariant, Variants};
 use crate::source::RawSource;
 use crate::{Component, DependencyNames, EnvironmentSettings, LintReasons, Located, Setup};
-use crate::{source_tree, subproject};
+use crate::{Platform, source_tree, subproject};
 
 const FORMAT: u32 = 1;
 const STACK_FILE: &str = "stack.toml";
@@ -38,6 +38,8 @@ pub struct Stack {
     components: Components,
     /// Those that are built inside another's tree, before that was added.
     subprojects: Components,
+    /// For a cross build: the same stack, for the machine that builds.
+    native: Option<Box<Stack>>,
 }
 
 #[derive(Deserialize)]
@@ -111,6 +113,12 @@ impl Stack {
         }
         let subprojects = subproject::nest_all(&mut components)?;
         graph::check(&components)?;
+        let mut native = None;
+        if setup.platform.is_foreign() {
+            components.values_mut().for_each(Component::separate_tools);
+            let setup = Setup { platform: Platform::default(), ..setup.clone() };
+            native = Some(Box::new(Stack::load_with(&dir, &setup)?));
+        }
         let groups = read_groups(&document, &raw.groups, &components)?;
         let existing = |name: &str| match components.contains_key(name) || groups.contains_key(name)
         {
@@ -133,8 +141,20 @@ impl Stack {
             groups,
             components,
             subprojects,
+            native,
             dir,
         })
+    }
+
+    /// The stack as it is built for this machine.
+    pub fn native(&self) -> &Stack {
+        self.native.as_deref().unwrap_or(self)
+    }
+
+    /// The native components that a cross build of `component` runs, in build order.
+    pub fn native_tools_of(&self, component: &Component) -> Result<Vec<&Component>> {
+        let names = component.native_tools.iter().map(String::as_str).collect();
+        graph::with_run_time_needs(&self.native().components, names)
     }
 
     pub fn file(&self) -> PathBuf {
@@ -179,7 +199,8 @@ impl Stack {
     /// build system, its own, and those of its dependencies.
     pub fn packages_for<'a>(&'a self, component: &'a Component) -> Result<Vec<&'a str>> {
         let mut packages: BTreeSet<&str> = BTreeSet::new();
-        for member in self.visible_to(component)?.into_iter().chain([component]) {
+        let members = [self.visible_to(component)?, self.native_tools_of(component)?];
+        for member in members.into_iter().flatten().chain([component]) {
             packages.extend(member.build.packages.iter().map(|name| name.as_str()));
             packages.extend(member.build.is_python().then_some("python3"));
         }
@@ -215,7 +236,7 @@ impl Stack {
     /// Like [`Self::named`], and every component that needs one of those.
     pub fn named_with_dependents(&self, names: &[String]) -> Result<Vec<&Component>> {
         let named = self.named(names)?.into_iter().map(|it| it.name.as_str()).collect();
-        let names = graph::with_dependents(&self.components, named)?;
+        let names = graph::with_dependents(&self.native().components, named)?;
         Ok(names.into_iter().map(|name| &self.components[name]).collect())
     }
 

@@ -62,10 +62,16 @@ impl Sandbox {
         self.root.as_ref().map(|(root, _)| root.as_path())
     }
 
-    /// Where this program finds a file of the root. A link in it may name an absolute path.
+    /// Where this program finds a file of the root or of a mount. A link in it may name an absolute path.
     pub fn outside_path(&self, path: &Path) -> PathBuf {
         const MOST_LINKS: usize = 40;
         let Some(root) = self.root() else { return path.into() };
+        let below = |(_, outside, inside): &(_, PathBuf, PathBuf)| {
+            Some(outside.join(path.strip_prefix(inside).ok()?))
+        };
+        if let Some(mounted) = self.mounts.iter().rev().find_map(below) {
+            return mounted;
+        }
         let mut pending: Vec<OsString> = path.iter().rev().map(Into::into).collect();
         let (mut resolved, mut links) = (PathBuf::new(), 0);
         while let Some(part) = pending.pop() {

@@ -6,7 +6,7 @@ use rocsmith_diagnostic::{Error, Result};
 use rocsmith_engine::Builder;
 use rocsmith_environment::host::{self, Need};
 use rocsmith_environment::{Environment, Kind, Settings};
-use rocsmith_recipe::{Profile, Setup, Stack};
+use rocsmith_recipe::{Platform, Profile, Setup, Stack};
 use rocsmith_store::{Area, Store};
 
 use crate::cli::Env;
@@ -47,9 +47,27 @@ impl Invocation<'_> {
         let setup = Setup {
             variant: self.variant().map(String::from),
             working_copies: working_copies.collect::<Result<_>>()?,
-            ..Setup::default()
+            platform: self.platform(),
         };
+        if setup.platform.is_foreign() && setup.platform == Platform::Linux {
+            return Err(Error::bad_input("a build for Linux takes a Linux machine")
+                .help("run rocsmith there, or in WSL; here it writes `--format zip`"));
+        }
         Stack::load_with(&dir, &setup)
+    }
+
+    pub(crate) fn platform(&self) -> Platform {
+        self.options.platform.unwrap_or_default()
+    }
+
+    /// For `what` runs the programs that it builds, or plans to.
+    pub(crate) fn refuse_cross_build(&self, what: &str) -> Result<()> {
+        if !self.platform().is_foreign() {
+            return Ok(());
+        }
+        let platform = self.platform().name();
+        Err(Error::bad_input(format!("{what} cannot run what is built for {platform}"))
+            .help(format!("run it on a {platform} machine; `build` and `dist` work here")))
     }
 
     /// `None` for `release`.

@@ -2,6 +2,7 @@
 
 use rocsmith_environment::PythonTool;
 use rocsmith_package::repository;
+use rocsmith_recipe::{MINGW_PACKAGE, RUST_SOURCE_PACKAGE};
 
 pub(crate) const PKGCHECK: PythonTool = PythonTool {
     name: "pkgcheck",
@@ -32,8 +33,8 @@ const FOR_TRYING: [&str; 8] = [
     "unzip",
 ];
 
-/// Debian packages for building Windows programs by hand and running them, in `shell`.
-const FOR_WINDOWS: [&str; 4] = ["g++-mingw-w64-x86-64-win32", "rust-src", "wine", "wine64"];
+/// Debian packages for building Windows programs, and for running them in `shell`.
+const FOR_WINDOWS: [&str; 4] = [MINGW_PACKAGE, RUST_SOURCE_PACKAGE, "wine", "wine64"];
 
 /// Debian packages that enter the lock when they are first needed.
 pub(crate) fn occasional() -> &'static [&'static str] {

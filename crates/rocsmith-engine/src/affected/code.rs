@@ -103,7 +103,10 @@ impl CodeComparison<'_> {
         let unused = store.scratch()?;
         let products = self.builder.build(&plan, &Output::create(unused.path(), stack)?)?;
         if part == Part::Installed {
-            return Ok(Some(products[name].tree(environment.layout())));
+            return Ok(plan
+                .steps
+                .last()
+                .map(|it| products[name].tree(it.task.own_layout(environment))));
         }
         match self.builder.prepare_tests(stack, &plan, &products, &wanted)?.swap_remove(0).bed {
             Ok(bed) => Ok(bed.kit.clone()),

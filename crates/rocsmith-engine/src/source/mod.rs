@@ -221,7 +221,8 @@ impl Builder<'_> {
         let prepared = scratch.path().join("source");
         sources.prepare(self, &prepared)?;
         let folder = vendor::fetch(self, sources.component, &prepared)?;
-        Ok(Some(Vendored { used: vendor::used_on_linux(recipe, &prepared, &folder)?, folder }))
+        let used = vendor::used_on(sources.component.platform, recipe, &prepared, &folder)?;
+        Ok(Some(Vendored { used, folder }))
     }
 
     /// Brings all that building takes from the network into the cache.

@@ -211,7 +211,7 @@ impl Lane<'_> {
     /// Returns the size of its GPU code, and of all its files.
     fn verify(&self, planned: &Planned<'_>, product: &Product) -> Result<(u64, u64)> {
         let (Task { component, gpus, .. }, layout) =
-            (&planned.task, self.builder.environment.layout());
+            (&planned.task, planned.task.own_layout(self.builder.environment));
         let root = product.tree(layout);
         let (inventory, verdict) =
             rocsmith_inspect::check_component(component, gpus, layout, &root)?;

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::Result;
+use rocsmith_environment::CrossTools;
 use rocsmith_recipe::{CargoBuild, Profile};
 use rocsmith_store::tree;
 use rocsmith_toolchain::Process;
 use serde::Deserialize;
 
-use super::vendor;
+use super::{cross, vendor};
 use crate::site::Site;
 
 /// Packaging strips the result, and keeps what it took off.
@@ -40,17 +41,44 @@ pub(crate) struct ArtifactProfile {
     pub(crate) test: bool,
 }
 
+/// The folder of programs and libraries, in the build folder.
+pub(crate) fn results(site: &Site<'_>) -> String {
+    match site.cross {
+        Some(_) => format!("{}/release", CrossTools::RUST_TARGET),
+        None => "release".into(),
+    }
+}
+
 pub(crate) fn build(site: &mut Site<'_>, recipe: &CargoBuild, crates: &Path) -> Result<()> {
-    remove_earlier_artifacts(&site.objects.outside.join("release"))?;
-    let cargo = command(site, "build", recipe, crates);
+    for folder in ["release", &results(site)] {
+        remove_earlier_artifacts(&site.objects.outside.join(folder))?;
+    }
+    let native = command(site, "build", recipe, crates);
     let lock = fs_err::read_to_string(site.source.outside.join("Cargo.lock"))?;
-    let (mut started, at_most) = (0, lock.matches("[[package]]").count() as u64);
-    site.step("compile", |step| {
-        step.run_watching(&site.compiling_command(cargo), |line| {
-            started += u64::from(line.trim_start().starts_with("Compiling "));
-            step.advance(started, at_most);
+    let compile = |name, cargo| {
+        let (mut started, at_most) = (0, lock.matches("[[package]]").count() as u64);
+        site.step(name, |step| {
+            step.run_watching(&site.compiling_command(cargo), |line| {
+                started += u64::from(line.trim_start().starts_with("Compiling "));
+                step.advance(started, at_most);
+            })
         })
-    })
+    };
+    if site.cross.is_some() && cross::runs_own_program(&site.task.component.build) {
+        compile("compile for this machine", native.clone())?;
+    }
+    compile("compile", for_platform(site, native))
+}
+
+fn for_platform(site: &Site<'_>, cargo: Process) -> Process {
+    let Some(wrapper) = site.cross.as_ref().and_then(|it| it.rustc_wrapper.as_ref()) else {
+        return cargo;
+    };
+    let is_stripped = !site.task.component.build.debug_info;
+    cargo
+        .joined_arg("--target=", CrossTools::RUST_TARGET)
+        .args(is_stripped.then_some("--config=profile.release.strip=true"))
+        .env("RUSTC_WRAPPER", wrapper)
 }
 
 /// Compiles the crate's tests, and runs none.
@@ -61,6 +89,7 @@ pub(crate) fn build_tests(
 ) -> Result<Vec<Artifact>> {
     let cargo = command(site, "test", recipe, crates)
         .args(["--no-run", "--message-format=json-render-diagnostics"]);
+    let cargo = for_platform(site, cargo);
     let messages = site.step("compile cases", |step| step.read(&site.compiling_command(cargo)))?;
     Ok(messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
 }

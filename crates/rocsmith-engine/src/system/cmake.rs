@@ -138,6 +138,7 @@ fn configure(site: &Site<'_>, recipe: &CmakeBuild, forget: &[String]) -> Process
         .joined_arg("-B", &site.objects.inside)
         .args(forget.iter().map(|name| format!("-U{name}")))
         .args(CMAKE_DEFAULTS)
+        .args(site.cross.iter().map(|it| format!("--toolchain={}", it.cmake_toolchain().display())))
         .args(is_debug.then_some("-DCMAKE_BUILD_TYPE=Debug"))
         .joined_arg("-DCMAKE_INSTALL_PREFIX=", layout.prefix())
         .joined_arg("-DCMAKE_INSTALL_LIBDIR:PATH=", layout.libdir())

@@ -4,10 +4,14 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use rocsmith_recipe::{BuildSystem, HipDriver, Profile, Values};
+use rocsmith_recipe::{BuildSystem, HipDriver, Platform, Profile, Values};
 use rocsmith_toolchain::{CMAKE_FLAG_VARIABLES, DEVICE_RESETS, Hardening, host_only};
 
+use super::cross;
 use crate::site::Site;
+
+/// A result holds no time, and imports no DLL of MinGW's.
+const MINGW_LINKING: &str = "-Wl,--no-insert-timestamp -static-libgcc -static-libstdc++";
 
 /// For C and for C++.
 pub(super) fn compilers(site: &Site<'_>) -> [PathBuf; 2] {
@@ -16,6 +20,7 @@ pub(super) fn compilers(site: &Site<'_>) -> [PathBuf; 2] {
     match site.task.component.build.compiler {
         HipDriver::Clang => [c, compiler.clang.clone()],
         HipDriver::Hipcc => [c, compiler.rocm.join("bin/hipcc")],
+        HipDriver::Gcc if site.cross.is_some() => ["gcc", "g++"].map(|it| cross::tool(it).into()),
         HipDriver::Gcc => ["gcc".into(), "g++".into()],
     }
 }
@@ -37,7 +42,10 @@ impl<'a> Flags<'a> {
     fn of(&self, variable: &str, option: Option<String>) -> String {
         let (site, Hardening { compile, fortify, link }) = (self.site, &self.hardening);
         let build = &site.task.component.build;
-        let inherited = || site.sandbox().inherited(variable)?.into_string().ok();
+        // The host's flags are for its own system.
+        let inherited = || {
+            site.sandbox().inherited(variable).filter(|_| site.cross.is_none())?.into_string().ok()
+        };
         let mut given = Vec::from_iter(
             option.into_iter().chain(build.env.get(variable).map(|it| site.expand(it))),
         );
@@ -48,7 +56,13 @@ impl<'a> Flags<'a> {
         let own = build.debug_info.then_some("-g").into_iter().chain(sanitizer);
         let is_plain = variable == "CXXFLAGS" && build.compiler == HipDriver::Gcc;
         let flags = if variable == "LDFLAGS" {
-            format!("{} {} -Wl,--build-id=sha1 {given}", link.join(" "), sanitizer.unwrap_or(""))
+            let same_bytes = match (site.task.component.platform, &site.cross) {
+                (Platform::Linux, _) => "-Wl,--build-id=sha1",
+                (_, Some(_)) if build.debug_info => MINGW_LINKING,
+                (_, Some(_)) => &format!("{MINGW_LINKING} -s"),
+                (Platform::Windows, None) => "",
+            };
+            format!("{} {} {same_bytes} {given}", link.join(" "), sanitizer.unwrap_or(""))
         } else if variable == "CFLAGS" || is_plain {
             format!("{compile} {} {} {given}", fortify.join(" "), Vec::from_iter(own).join(" "))
         } else {
@@ -78,8 +92,11 @@ pub(crate) fn variables(site: &Site<'_>) -> Vec<(&'static str, OsString)> {
     }
     let flags = Flags::new(site);
     let level = if component.build.profile == Profile::Debug { "-O0" } else { "-O2" };
-    let value =
-        |name| format!("{} {}", if name == "LDFLAGS" { "" } else { level }, flags.of(name, None));
+    // A cross compiler ignores LIBRARY_PATH.
+    let has_libraries = site.cross.is_some() && !site.task.dependencies.is_empty();
+    let search = has_libraries.then(|| format!("-L{}/lib", site.dependencies.display()));
+    let first = |name| if name == "LDFLAGS" { search.as_deref().unwrap_or("") } else { level };
+    let value = |name| format!("{} {}", first(name), flags.of(name, None));
     let mut variables = Vec::from(
         ["CFLAGS", "CXXFLAGS", "HIPFLAGS", "LDFLAGS"].map(|name| (name, value(name).trim().into())),
     );
@@ -87,7 +104,7 @@ pub(crate) fn variables(site: &Site<'_>) -> Vec<(&'static str, OsString)> {
     let launcher = site.launcher.program.to_str().filter(|it| !it.contains(char::is_whitespace));
     let launcher = launcher.map(|path| format!("{path} ")).unwrap_or_default();
     let [cc, cxx] = compilers(site).map(|path| format!("{launcher}{}", path.display()).into());
-    let own = [
+    let mut own = vec![
         ("CC", cc),
         ("CXX", cxx),
         ("CMAKE_C_COMPILER_LAUNCHER", OsString::new()),
@@ -95,6 +112,11 @@ pub(crate) fn variables(site: &Site<'_>) -> Vec<(&'static str, OsString)> {
         ("HIPCXX", site.compiler.clang.clone().into()),
         ("GPU_TARGETS", site.task.gpus.join(";").into()),
     ];
+    if site.cross.is_some() {
+        let tools = ["AR", "RANLIB", "STRIP", "DLLTOOL", "WINDRES"];
+        own.extend(tools.map(|name| (name, cross::tool(&name.to_lowercase()).into())));
+        own.push(("CHOST", rocsmith_environment::CrossTools::TRIPLE.into()));
+    }
     variables.extend(own.into_iter().filter(|(name, _)| !component.build.env.contains_key(*name)));
     variables
 }

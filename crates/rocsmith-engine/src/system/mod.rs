@@ -3,6 +3,7 @@
 pub(crate) mod cargo;
 pub(crate) mod cmake;
 mod cmake_probes;
+pub(crate) mod cross;
 pub(crate) mod flags;
 mod ninja;
 pub(crate) mod python;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
-use rocsmith_recipe::{CargoBuild, Component};
+use rocsmith_recipe::{CargoBuild, Component, Platform};
 use rocsmith_store::{Area, Inputs, hash_file, sha256_file, tree};
 use rocsmith_toolchain::Process;
 
@@ -74,17 +74,22 @@ pub(crate) fn fetch(
 }
 
 /// `NAME-VERSION` of each crate that `recipe` compiles on some CPU that ROCm runs on.
-pub(crate) fn used_on_linux(
+pub(crate) fn used_on(
+    platform: Platform,
     recipe: &CargoBuild,
     source: &Path,
     crates: &Path,
 ) -> Result<BTreeSet<String>> {
+    let targets = match platform {
+        Platform::Linux => {
+            "x86_64-unknown-linux-gnu aarch64-unknown-linux-gnu powerpc64le-unknown-linux-gnu"
+        }
+        Platform::Windows => "x86_64-pc-windows-gnu x86_64-pc-windows-msvc",
+    }
+    .split(' ');
     let tree = Process::new("cargo")
         .args(["tree", "--frozen", "--edges=normal,build", "--prefix=none", "--color=never"])
-        .args(
-            ["x86_64", "aarch64", "powerpc64le"]
-                .map(|cpu| format!("--target={cpu}-unknown-linux-gnu")),
-        )
+        .args(targets.map(|it| format!("--target={it}")))
         .joined_arg("--package=", &recipe.crate_name)
         .args(recipe.features.iter().map(|feature| format!("--features={feature}")))
         .joined_arg("--manifest-path=", source.join("Cargo.toml"))

@@ -140,7 +140,7 @@ pub(crate) fn prepare<'a>(
 
 impl<'a> Order<'a> {
     fn bed(&self, kit: Option<PathBuf>) -> Bed {
-        let layout = self.builder.environment.layout();
+        let layout = self.task.own_layout(self.builder.environment);
         Bed {
             version: self.task.component.version.clone(),
             gpus: self.task.gpus.clone(),
@@ -174,7 +174,7 @@ impl<'a> Order<'a> {
         let (environment, component) = (self.builder.environment, self.task.component);
         let mut task = Task {
             packages: test_packages(self.task, &self.wanted),
-            layouts: vec![environment.layout()],
+            layouts: vec![self.task.own_layout(environment)],
             sources: Sources::read_with_tests(component, stack, self.builder.store)?,
             ..self.task.clone()
         };
@@ -200,7 +200,7 @@ impl<'a> Order<'a> {
     fn provide_kit(&self, planned: &Planned<'_>, shared: &Shared) -> Result<PathBuf> {
         let dependencies = &self.products[..self.products.len() - 1];
         self.builder.store.find_or_make(Area::Components, &planned.key, |entry| {
-            let make = |site: &mut Site<'_>, prepared: &Path, _: Option<&_>| {
+            let make = |site: &mut Site<'_>, prepared: &Path, _: &[_]| {
                 self.make_kit(site, prepared, entry)
             };
             self.builder.on_site(planned, shared, dependencies, make).map(drop)
@@ -290,7 +290,7 @@ impl<'a> Order<'a> {
     }
 
     fn installed_libraries(&self) -> Result<BTreeSet<OsString>> {
-        let layout = self.builder.environment.layout();
+        let layout = self.task.own_layout(self.builder.environment);
         let folder = format!(".{}/{}", layout.prefix(), layout.libdir());
         let own = self.products.last().map(|product| product.tree(layout).join(folder));
         let entries = own.iter().flat_map(std::fs::read_dir).flatten();

@@ -42,21 +42,23 @@ fn read_control(tar: &mut dyn Read, package: &mut Package) -> Result<(), Stop> {
         if member_path(&entry.path_bytes()) == "control" {
             let mut control = Vec::new();
             entry.take(MAX_CONTROL_SIZE).read_to_end(&mut control)?;
-            let control = String::from_utf8_lossy(&control);
-            let word =
-                |field| field_words(&control, field).first().map(|it| printable(it.as_bytes()));
-            (package.name, package.version) = (word("Package"), word("Version"));
-            // debhelper copies the field into a package of debug symbols, which holds no code.
-            if field_words(&control, "Auto-Built-Package") != ["debug-symbols"] {
-                field_words(&control, GPU_FIELD).into_iter().for_each(|name| package.declare(name));
-            }
-            for word in field_words(&control, GPU_FILES_FIELD) {
-                package.reserve(word);
-            }
+            read_fields(&String::from_utf8_lossy(&control), package);
             return Ok(());
         }
     }
     Err(Stop::damaged("it has no control file"))
+}
+
+pub(super) fn read_fields(control: &str, package: &mut Package) {
+    let word = |field| field_words(control, field).first().map(|it| printable(it.as_bytes()));
+    (package.name, package.version) = (word("Package"), word("Version"));
+    // debhelper copies the field into a package of debug symbols, which holds no code.
+    if field_words(control, "Auto-Built-Package") != ["debug-symbols"] {
+        field_words(control, GPU_FIELD).into_iter().for_each(|name| package.declare(name));
+    }
+    for word in field_words(control, GPU_FILES_FIELD) {
+        package.reserve(word);
+    }
 }
 
 /// The words of a control field, whose value goes on over the indented lines below it.

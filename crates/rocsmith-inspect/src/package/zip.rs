@@ -12,6 +12,10 @@ pub(super) const MAGIC: &[u8] = b"PK\x03\x04";
 pub(super) fn read(input: impl Read + Seek, contents: &mut Contents) -> Result<(), Stop> {
     let mut buffer = vec![0; MAX_CENTRAL_DIRECTORY_RECORD_SIZE];
     let archive = ZipArchive::from_seekable(input, &mut buffer)?;
+    // rocsmith's zips say there what a deb says in its control file.
+    let mut comment = Vec::new();
+    archive.comment().read_to_end(&mut comment)?;
+    super::deb::read_fields(&String::from_utf8_lossy(&comment), &mut contents.package);
     let (mut records, mut count) = (archive.entries(&mut buffer), 0);
     while let Some(record) = records.next_entry()? {
         count += 1;

@@ -111,10 +111,13 @@ impl File {
     }
 
     pub fn write_to(&self, path: &Path) -> Result<()> {
-        let mut copy = fs_err::File::create(path)?;
+        self.copy_into(fs_err::File::create(path)?.file_mut())
+    }
+
+    pub fn copy_into(&self, to: &mut impl std::io::Write) -> Result<()> {
         match &self.data {
-            Data::At(from) => std::io::copy(fs_err::File::open(from)?.file_mut(), copy.file_mut()),
-            Data::Made(bytes) => std::io::copy(&mut bytes.as_slice(), &mut copy),
+            Data::At(from) => std::io::copy(fs_err::File::open(from)?.file_mut(), to),
+            Data::Made(bytes) => std::io::copy(&mut bytes.as_slice(), to),
         }?;
         Ok(())
     }
@@ -205,7 +208,7 @@ pub(super) fn resolve<'a>(files: &'a Files, path: &str) -> Option<&'a File> {
 }
 
 /// The path from the root that a link at `path` with the text `target` names.
-pub(super) fn link_destination(path: &str, target: &str) -> String {
+pub(crate) fn link_destination(path: &str, target: &str) -> String {
     let start = if target.starts_with('/') { "" } else { folder_of(path) };
     let mut parts = Vec::new();
     for part in start.split('/').chain(target.split('/')) {

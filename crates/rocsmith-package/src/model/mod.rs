@@ -20,8 +20,8 @@ use rocsmith_recipe::{Component, Layout, Role};
 use rocsmith_store::tree;
 use rocsmith_target::TargetList;
 
-pub(crate) use files::{Entry, File, Files, Kind, file_name, folder_of, folders_above};
-pub(crate) use files::{is_below, is_system_folder};
+pub(crate) use files::{Data, Entry, File, Files, Kind, file_name, folder_of, folders_above};
+pub(crate) use files::{is_below, is_system_folder, link_destination};
 pub(crate) use offshoots::targets_in;
 pub(crate) use owners::check_one_owner_per_file;
 pub(crate) use python::Wheel;
@@ -125,7 +125,10 @@ impl<'a> Model<'a> {
         for (role, files) in by_role.into_iter().filter_map(|(role, files)| Some((role?, files))) {
             let needs_hip_development =
                 role == Role::Development && conventions::builds_on_hip(&files)?;
-            let files = if view.is_for_source { files } else { files::compress_manuals(files)? };
+            let files = match view.is_for_source || layout == Layout::Windows {
+                true => files,
+                false => files::compress_manuals(files)?,
+            };
             packages.push(Package { part: Part::Files(role), files, needs_hip_development });
         }
         if packages.is_empty() {

@@ -15,11 +15,13 @@ pub(crate) fn check_one_owner_per_file(all: &[Built], layout: Layout) -> Result<
         let left_out = component.claims.iter().filter(|claim| claim.role.is_none());
         let left_out = Vec::from_iter(left_out.map(|it| it.matcher(layout, &component.version)));
         for (path, _) in tree::list(root)?.iter().filter(|(_, metadata)| !metadata.is_dir()) {
-            let path = format!("/{}", path.display());
+            let path = format!("/{}", super::files::portable(path)?);
             if left_out.iter().any(|matches| matches(&path)) {
                 continue;
             }
-            let other = owners.insert(path.clone(), component);
+            let as_seen =
+                if layout == Layout::Windows { path.to_lowercase() } else { path.clone() };
+            let other = owners.insert(as_seen, component);
             if let Some(other) = other.filter(|other| !conflicts(other) && !conflicts(component)) {
                 let (one, other) = (&component.name, &other.name);
                 return Err(Error::failed(format!("both `{one}` and `{other}` install {path}"))

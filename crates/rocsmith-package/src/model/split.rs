@@ -15,6 +15,9 @@ pub(super) fn by_role(
     files: Files,
 ) -> Result<BTreeMap<Option<Role>, Files>> {
     let version = &component.version;
+    if layout == Layout::Windows {
+        return Ok(as_one_package(component, files));
+    }
     let matchers: Vec<_> =
         component.claims.iter().map(|claim| (claim, claim.matcher(layout, version))).collect();
     let unmatched = |(_, matches): &&(_, _)| !has_match(&files, matches);
@@ -59,6 +62,19 @@ pub(super) fn by_role(
     // A stray empty folder does not deserve a package.
     by_role.retain(|_, files| files.values().any(|entry| !matches!(entry, Entry::Folder)));
     Ok(by_role)
+}
+
+/// Windows has one package for all. A pattern that matches nothing is one for Linux.
+fn as_one_package(component: &Component, files: Files) -> BTreeMap<Option<Role>, Files> {
+    let left_out = component.claims.iter().filter(|claim| claim.role.is_none());
+    let left_out =
+        Vec::from_iter(left_out.map(|claim| claim.matcher(Layout::Windows, &component.version)));
+    let mut by_role = BTreeMap::<_, Files>::new();
+    for (path, entry) in files {
+        let is_kept = !left_out.iter().any(|matches| matches(&format!("/{path}")));
+        by_role.entry(is_kept.then_some(Role::Runtime)).or_default().insert(path, entry);
+    }
+    by_role
 }
 
 fn has_match(files: &Files, matches: &impl Fn(&str) -> bool) -> bool {

@@ -207,7 +207,7 @@ fn place(artifact: &Artifact) -> Option<PathBuf> {
     let inner = artifact.inner_path();
     let folder = match artifact.format {
         Format::Ebuild => overlay::FOLDER.into(),
-        Format::Tar => return None,
+        Format::Tar | Format::Zip => return None,
         _ if inner.components().count() > 1 => return None,
         Format::Deb | Format::Dsc => format!("{}/{}", apt::POOL, plain_name(&artifact.component)),
         Format::Rpm => format!("{}/Packages", dnf::BINARIES),

@@ -11,7 +11,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use rocsmith_recipe::Tier;
+use rocsmith_recipe::{Platform, Tier};
 
 pub use affected::*;
 pub use gpu_code::*;
@@ -48,11 +48,14 @@ pub struct Options {
     #[command(flatten)]
     pub remote: RemoteOptions,
     /// Where to build
-    #[arg(long, global = true, value_enum, default_value = "locked")]
+    #[arg(long, global = true, value_enum, default_value_t)]
     pub env: Env,
     /// A clang++, a hipcc or an SDK's folder [default: the stack's, HIP_PATH, ROCM_PATH, PATH, the newest SDK]
     #[arg(long, global = true, value_name = "PATH")]
     pub compiler: Option<PathBuf>,
+    /// The system to build for: linux or windows [default: this one]
+    #[arg(long, global = true, value_name = "NAME", value_parser = parsed::<Platform>)]
+    pub platform: Option<Platform>,
     /// Fail rather than write stack.lock
     #[arg(long, global = true)]
     pub locked: bool,
@@ -93,6 +96,12 @@ pub enum Env {
     Host,
 }
 
+impl Default for Env {
+    fn default() -> Env {
+        if Platform::default() == Platform::Linux { Env::Locked } else { Env::Host }
+    }
+}
+
 impl Env {
     pub fn name(self) -> &'static str {
         match self {
@@ -109,12 +118,10 @@ pub enum Verb {
     Dist {
         #[command(flatten)]
         selection: Selection,
-        /// deb, rpm, ebuild or tar; dsc or srpm for source packages [default: deb,rpm,ebuild]
+        /// deb, rpm, ebuild, tar, or zip for Windows; dsc or srpm for source packages
+        /// [default: deb,rpm,ebuild; for Windows zip]
         #[arg(long, value_name = "LIST", value_delimiter = ',')]
         format: Vec<String>,
-        /// The system that the packages are for. This release knows only linux
-        #[arg(long, default_value = "linux", value_parser = ["linux"])]
-        platform: String,
         #[command(flatten)]
         args: DistArgs,
     },

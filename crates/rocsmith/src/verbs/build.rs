@@ -58,10 +58,9 @@ pub(super) fn run(invocation: &Invocation<'_>, selection: &Selection) -> Result<
 impl Finished<'_> {
     /// Fails unless each staged component holds code for exactly its GPUs.
     pub(super) fn check_gpu_code(&self) -> Result<()> {
-        let layout = self.builder.environment.layout();
-        for Task { component, gpus, .. } in
-            self.plan.steps.iter().map(|it| &it.task).filter(|it| it.is_chosen)
-        {
+        for task in self.plan.steps.iter().map(|it| &it.task).filter(|it| it.is_chosen) {
+            let (Task { component, gpus, .. }, layout) =
+                (task, task.own_layout(self.builder.environment));
             let stage = self.output.stage(&component.name);
             let (_, verdict) = rocsmith_inspect::check_component(component, gpus, layout, &stage)?;
             verdict.into_result().map_err(|error| error.prefixed(&component.name))?;
@@ -71,12 +70,12 @@ impl Finished<'_> {
 }
 
 /// Builds the selection, and hands the result to `then`.
-pub(super) fn build_then(
+pub(super) fn build_then<T>(
     invocation: &Invocation<'_>,
     selection: &Selection,
     Uses { tools, further_layout, tests }: Uses<'_>,
-    then: impl FnOnce(Finished<'_>) -> Result<()>,
-) -> Result<()> {
+    then: impl FnOnce(Finished<'_>) -> Result<T>,
+) -> Result<T> {
     let (stack, store, epoch) = (invocation.stack()?, invocation.store()?, source_date_epoch()?);
     let output = Output::create(&invocation.out_dir()?, &stack)?;
     let (_, mut tasks) = plan::tasks(invocation, &stack, &store, selection)?;
@@ -84,7 +83,13 @@ pub(super) fn build_then(
     let wanted = tests.map_or(Ok(Vec::new()), |pick| pick(&stack, &tasks))?;
 
     let mut needs = invocation.environment_needs();
-    needs.extend(tasks.iter().flat_map(|task| rocsmith_engine::host_needs(task.component)));
+    let tool_tasks = || tasks.iter().flat_map(|task| &task.tools);
+    needs.extend(
+        tasks
+            .iter()
+            .chain(tool_tasks())
+            .flat_map(|task| rocsmith_engine::host_needs(task.component)),
+    );
     invocation.require(&needs)?;
     let logs = output.logs();
     let mut environment = invocation.environment(&stack, &store, &logs)?;
@@ -93,6 +98,7 @@ pub(super) fn build_then(
         .flat_map(|task| {
             [task.packages.clone(), [&task.packages, tools].concat(), test_packages(task, &wanted)]
         })
+        .chain(tool_tasks().map(|task| task.packages.clone()))
         .collect();
     environment.secure(&roots)?;
 

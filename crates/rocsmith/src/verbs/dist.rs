@@ -7,16 +7,16 @@ use rocsmith_diagnostic::{Error, Reporter, Result};
 use rocsmith_engine::testing::refuse_other_gpus;
 use rocsmith_engine::{Planned, Task};
 use rocsmith_package::refresh::{self, Change, Refresh};
-use rocsmith_package::{Built, BuiltOn, Choices, Dist, Format, GpuSplit};
+use rocsmith_package::{Built, BuiltOn, Choices, Dist, Format, GpuSplit, Manifest};
 use rocsmith_package::{Pristine, VendoredCrates, Workshop};
-use rocsmith_recipe::{Component, Layout, Stack};
+use rocsmith_recipe::{Component, Layout, Platform, Stack};
 use rocsmith_store::{Inputs, Key};
 use rocsmith_toolchain::{Gpus, Sandbox};
 
 use super::build::{Finished, Uses, build_then};
 use super::{reproducible, test, test_from};
-use crate::Invocation;
 use crate::cli::{DistArgs, Selection, SplitBy};
+use crate::{Invocation, Options};
 
 pub(super) fn run(
     invocation: &Invocation<'_>,
@@ -25,7 +25,7 @@ pub(super) fn run(
     args: &DistArgs,
 ) -> Result<()> {
     let is_trial = invocation.variant().is_some() || !invocation.options.working_copy.is_empty();
-    let formats = chosen_formats(formats, args, is_trial)?;
+    let formats = chosen_formats(invocation, formats, args, is_trial)?;
     let choices = Choices {
         layout: Layout::with_prefix(&args.prefix)?,
         split: args.split_gpu.map(|by| match by {
@@ -42,9 +42,36 @@ pub(super) fn run(
         return Err(Error::bad_input("a source package is the release build of the pinned source")
             .help("with a variant or a working copy, `--format` takes only deb, rpm and tar"));
     }
+    if formats.contains(&Format::Zip) {
+        check_suits_zip(choices, args)?;
+    }
     if args.check_reproducible {
         return reproducible::run(invocation, selection, &formats, args);
     }
+    let platforms = BTreeSet::from_iter(formats.iter().map(|format| format.platform()));
+    let mut answer = None;
+    let mut paths = String::new();
+    for platform in platforms {
+        let options = &Options { platform: Some(platform), ..invocation.options.clone() };
+        let own = Vec::from_iter(formats.iter().copied().filter(|it| it.platform() == platform));
+        let written =
+            write(&Invocation { options, ..*invocation }, selection, &own, choices, args)?;
+        answer = written.map(|(manifest, own_paths)| {
+            paths += &own_paths;
+            manifest
+        });
+    }
+    answer.map_or(Ok(()), |manifest| invocation.console.answer(&manifest, paths))
+}
+
+/// For one platform. Returns the manifest and a line for each package, unless it has answered.
+fn write(
+    invocation: &Invocation<'_>,
+    selection: &Selection,
+    formats: &[Format],
+    choices: Choices,
+    args: &DistArgs,
+) -> Result<Option<(Manifest, String)>> {
     let tools: Vec<&str> = formats.iter().flat_map(|format| format.tools()).copied().collect();
     let pick = |_: &Stack, tasks: &[Task<'_>]| {
         let wanted =
@@ -70,7 +97,7 @@ pub(super) fn run(
         let dist = Dist {
             stack: finished.stack,
             built: &built,
-            formats: &formats,
+            formats,
             choices,
             out: finished.output.dir(),
             built_on: finished.built_on()?,
@@ -81,10 +108,12 @@ pub(super) fn run(
             reporter: builder.reporter,
         };
         if let Some(folder) = &args.update {
-            return update(invocation, &dist, selection, folder, args.check);
+            return update(invocation, &dist, selection, folder, args.check).map(|()| None);
         }
         let manifest = dist.write()?;
-        test_from::ship(&finished, &manifest, &jobs)?;
+        if invocation.platform() == Platform::Linux {
+            test_from::ship(&finished, &manifest, &jobs)?;
+        }
         // The manifest also keeps what earlier runs wrote.
         let paths = manifest.artifacts.iter().filter(|artifact| {
             artifact.package.is_some()
@@ -94,20 +123,49 @@ pub(super) fn run(
         let text: String = paths
             .map(|artifact| format!("{}\n", finished.output.dir().join(&artifact.path).display()))
             .collect();
-        invocation.console.answer(&manifest, text)
+        Ok(Some((manifest, text)))
     })
 }
 
-fn chosen_formats(names: &[String], args: &DistArgs, is_trial: bool) -> Result<Vec<Format>> {
+fn check_suits_zip(choices: Choices, args: &DistArgs) -> Result<()> {
+    let is_cross = Platform::Windows.is_foreign();
+    let unsuited = [
+        ("--prefix", choices.layout.is_some(), "a zip is unpacked anywhere"),
+        ("--split-gpu", choices.split.is_some(), "a zip holds all of a component"),
+        ("--with-tests", args.with_tests.is_some(), "`test --from` takes deb, rpm and tar"),
+        ("--test", args.test.is_some() && is_cross, "its programs do not run on this machine"),
+    ];
+    match unsuited.iter().find(|(_, is_given, _)| *is_given) {
+        Some((flag, _, reason)) => {
+            Err(Error::bad_input(format!("`{flag}` is not for a zip: {reason}"))
+                .help("leave it out, or write the zips in a run of their own"))
+        }
+        None => Ok(()),
+    }
+}
+
+fn chosen_formats(
+    invocation: &Invocation<'_>,
+    names: &[String],
+    args: &DistArgs,
+    is_trial: bool,
+) -> Result<Vec<Format>> {
     let mut formats: BTreeSet<Format> = names.iter().map(|it| it.parse()).collect::<Result<_>>()?;
     if formats.is_empty() {
         formats = match &args.update {
             Some(folder) => refresh::format_in(folder).into_iter().collect(),
+            None if invocation.platform() == Platform::Windows => [Format::Zip].into(),
             None if is_trial || Layout::with_prefix(&args.prefix)?.is_some() => {
                 [Format::Deb, Format::Rpm].into()
             }
             None => Format::DEFAULT.into(),
         };
+    }
+    if let Some(platform) = invocation.options.platform
+        && let Some(other) = formats.iter().find(|format| format.platform() != platform)
+    {
+        return Err(Error::bad_input(format!("`{other}` is not a format for {}", platform.name()))
+            .help("leave out `--platform`, and each format is built for its own"));
     }
     if args.source || args.update.is_some() {
         formats = formats.into_iter().map(Format::to_source).collect::<Result<_>>()?;

@@ -30,8 +30,11 @@ fn download_all(
     store: &Store,
     names: &[String],
 ) -> Result<Vec<String>> {
-    let components =
+    let mut components =
         if names.is_empty() { stack.components().collect() } else { stack.select(names)? };
+    for user in components.clone().into_iter().filter(|it| !it.native_tools.is_empty()) {
+        components.extend(stack.native().select(&user.native_tools)?);
+    }
     invocation.require(&Vec::from_iter(
         components.iter().flat_map(|it| rocsmith_engine::host_needs(it)),
     ))?;

@@ -31,10 +31,11 @@ use crate::gpus::Asked;
 use crate::{Invocation, Verb};
 
 pub(crate) fn dispatch(invocation: &Invocation<'_>, verb: &Verb) -> Result<ExitCode> {
+    if matches!(verb, Verb::Test(_) | Verb::Sweep(_) | Verb::Affected(_)) {
+        invocation.refuse_cross_build("this verb")?;
+    }
     match verb {
-        Verb::Dist { selection, format, args, .. } => {
-            dist::run(invocation, selection, format, args)?
-        }
+        Verb::Dist { selection, format, args } => dist::run(invocation, selection, format, args)?,
         Verb::Repo(args) => repo::run(invocation, args)?,
         Verb::Lint(args) => lint::run(invocation, args)?,
         Verb::Build(selection) => build::run(invocation, selection)?,

@@ -167,6 +167,7 @@ fn show(
             ),
             ("patches", component.patches.iter().map(|patch| patch.name.as_str()).collect()),
             ("after", dependency_names(&planned.task)),
+            ("tools", planned.task.visible_tools.iter().map(|it| it.name.as_str()).collect()),
             ("packages", packages.clone()),
         ] {
             if !items.is_empty() {
@@ -208,6 +209,7 @@ pub(super) fn to_json(planned: &Planned<'_>) -> serde_json::Value {
         "dependencies": dependency_names(task),
         "packages": task.packages,
         "variant": task.component.build.variant,
+        "platform": task.component.platform,
         "chosen": task.is_chosen,
         "key": planned.key,
         "cached": reason.is_none(),

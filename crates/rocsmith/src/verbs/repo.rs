@@ -13,7 +13,11 @@ pub(super) fn run(invocation: &Invocation<'_>, args: &RepoArgs) -> Result<()> {
     let (stack, store, out) = (invocation.stack()?, invocation.store()?, invocation.out_dir()?);
     let manifest = Manifest::require(&out)?;
     let has = |formats: &[Format]| manifest.artifacts.iter().any(|it| formats.contains(&it.format));
-    if manifest.artifacts.iter().all(|artifact| artifact.format == Format::Tar) {
+    if manifest
+        .artifacts
+        .iter()
+        .all(|artifact| matches!(artifact.format, Format::Tar | Format::Zip))
+    {
         return Err(Error::bad_input(format!(
             "{} holds nothing for a package manager",
             out.display()

@@ -1,0 +1,1 @@
+# CMake includes this for HIP with MinGW, and has no such file.
