@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::Result;
+use rocsmith_os::path::forward_slashes;
 use rocsmith_recipe::Layout;
 use rocsmith_store::{tree, write_atomically};
 
@@ -80,12 +81,12 @@ pub(crate) fn stage(
     if !modules.is_empty() {
         site.search_first("PYTHONPATH", &Vec::from_iter(modules.iter().map(|it| prefix.join(it))))?;
     }
-    Ok(Some(Staged { prefix: prefix.display().to_string(), layout }))
+    Ok(Some(Staged { prefix: forward_slashes(prefix), layout }))
 }
 
 /// Points the variables of a `.pc` file at the staged prefix.
 fn relocate_pkg_config(text: &str, prefix: &Path) -> String {
-    let prefix = prefix.display().to_string().replace(' ', "\\ ");
+    let prefix = forward_slashes(prefix).replace(' ', "\\ ");
     let relocate = |line: &str| {
         let (name, value) = line.split_once('=').filter(|(name, _)| !name.contains(':'))?;
         let rest = value.trim().strip_prefix(Layout::PREFIX)?;
@@ -107,7 +108,7 @@ fn relocate_cmake(text: &str, merged: &Path, inside: &Path) -> String {
             merged.join(path).is_file()
                 || (path.starts_with("usr/include/") && merged.join(path).is_dir())
         };
-        if path.is_some_and(is_own) { format!("{}{piece}", inside.display()) } else { piece.into() }
+        if path.is_some_and(is_own) { forward_slashes(inside) + piece } else { piece.into() }
     };
     text.split_inclusive(DELIMITERS).map(relocate).collect()
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use rocsmith_cc::Counts;
 use rocsmith_diagnostic::{Context, Event, Result};
 use rocsmith_environment::CrossTools;
+use rocsmith_os::path::forward_slashes;
 use rocsmith_recipe::{BuildSystem, Layout, Placeholder, Template};
 use rocsmith_store::{Key, tree, write_atomically};
 use rocsmith_toolchain::{Access, Compiler, Process, Sandbox, Step};
@@ -16,6 +17,7 @@ use crate::builder::Shared;
 use crate::jobs::{Jobs, is_at_least};
 use crate::launcher::Launcher;
 use crate::plan::Purpose;
+use crate::system::drivers::Drivers;
 use crate::system::{cargo, cross, flags};
 use crate::{Builder, Planned, Task, downloads};
 
@@ -53,6 +55,7 @@ pub(crate) struct Site<'a> {
     pub(crate) configuration: &'a Key,
     purpose: Purpose,
     pub(crate) compiler: Compiler,
+    pub(crate) drivers: Drivers,
     /// For a build on Linux for Windows. The compiler is then theirs.
     pub(crate) cross: Option<CrossTools>,
     /// Holds the folders below, and is kept from one build to the next.
@@ -116,6 +119,7 @@ impl<'a> Site<'a> {
             scratch: scratch?,
             installed: installed?,
             compiler: cross.as_ref().map_or(environment.compiler()?, |it| it.compiler.clone()),
+            drivers: Drivers::default(),
             cross,
             configuration: &planned.configuration,
             purpose: planned.purpose,
@@ -128,14 +132,17 @@ impl<'a> Site<'a> {
             sandbox,
             variables,
         };
-        // On the host, the user has set these up.
-        let rocm = site.compiler.rocm.clone();
+        site.drivers = Drivers::provide(&mut site)?;
         if site.cross.is_some() {
             site.variables.extend(cross::variables(&site));
-        } else if !site.is_on_host() && rocm != Path::new(Layout::PREFIX) {
-            site.search_first("PATH", &[rocm.join("bin")])?;
-            site.search_first("CMAKE_PREFIX_PATH", std::slice::from_ref(&rocm))?;
-            site.variables.insert("ROCM_PATH", rocm.into());
+        } else if let Some(sdk) = site.compiler.own_folder().map(Path::to_path_buf) {
+            // Windows has no archiver or resource compiler but those beside clang.
+            let llvm = site.compiler.clang.parent().filter(|_| rocsmith_os::IS_WINDOWS);
+            let mut programs = vec![sdk.join("bin")];
+            programs.extend(llvm.map(PathBuf::from));
+            programs.dedup();
+            site.search_first("PATH", &programs)?;
+            site.search_first("CMAKE_PREFIX_PATH", &[sdk])?;
         }
         Ok(site)
     }
@@ -256,7 +263,7 @@ impl<'a> Site<'a> {
         for (name, value) in &self.task.component.build.env {
             process = process.env_default(name, self.expand(value));
         }
-        process.dir(&self.source.inside)
+        self.compiler.steer(process).dir(&self.source.inside)
     }
 
     /// Like [`Self::command`], with the launcher offered to nested builds and kernel generators.
@@ -319,16 +326,16 @@ impl<'a> Site<'a> {
         }
     }
 
-    /// The text as the build sees it.
+    /// The text as the build sees it. Its paths have forward slashes, which CMake needs.
     pub(crate) fn expand(&self, text: &Template) -> String {
         let component = self.task.component;
         text.expand(|placeholder| match (self.folder(placeholder), placeholder) {
-            (Some(folder), _) => folder.inside.display().to_string(),
+            (Some(folder), _) => forward_slashes(folder.inside),
             (_, Placeholder::Gpus | Placeholder::GpuList) => {
                 self.task.gpus.join(&component.build.separator(placeholder).to_string())
             }
-            (_, Placeholder::Dependencies) => self.dependencies.display().to_string(),
-            (_, Placeholder::HipCompiler) => self.compiler.clang.display().to_string(),
+            (_, Placeholder::Dependencies) => forward_slashes(&self.dependencies),
+            (_, Placeholder::HipCompiler) => forward_slashes(&self.compiler.clang),
             (_, Placeholder::HipVersion) => self.compiler.hip_version.clone(),
             (_, Placeholder::Jobs) => self.jobs().total.to_string(),
             _ => self.layout.value(placeholder, &component.version),

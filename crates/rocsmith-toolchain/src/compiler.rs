@@ -133,6 +133,11 @@ impl Compiler {
         is_hipcc(&self.clang)
     }
 
+    /// Whether its host code is for MinGW. That of AMD's SDK is for Microsoft's ABI.
+    pub fn is_mingw(&self) -> bool {
+        self.target.ends_with("-windows-gnu")
+    }
+
     /// The C driver beside the C++ one. Not every SDK has one.
     pub fn c_driver(&self, sandbox: &Sandbox) -> Option<PathBuf> {
         with_machine(sandbox, |machine| machine.c_driver(&self.clang))

@@ -18,7 +18,12 @@ pub use arguments::parse;
 pub use cli::{Cli, Options, Verb};
 pub use console::Console;
 pub use invocation::{Installer, Invocation};
-pub use rocsmith_cc::run_if_called as run_launcher_if_called;
+
+/// If this process was called as the launcher, or in a driver's place, acts as that.
+/// Call it first in `main`.
+pub fn run_launcher_if_called() -> Option<ExitCode> {
+    rocsmith_toolchain::Forward::run_if_called().or_else(rocsmith_cc::run_if_called)
+}
 
 /// Runs a verb. Without an `installer`, a missing host program is only explained.
 pub fn run(options: &Options, verb: &Verb, installer: Option<Installer>) -> ExitCode {

@@ -4,7 +4,7 @@ use rocsmith_toolchain::{CompilerCall, Process, Route};
 
 use crate::harness::{Project, assert_contains};
 
-const AWKWARD: [&str; 9] = [
+pub const AWKWARD: [&str; 9] = [
     r"--rocm-path=C:\hip build",
     r"C:\ends in\",
     r#"say "hi" \"twice\\""#,

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use rocsmith_diagnostic::Result;
+use rocsmith_os::path::forward_slashes;
 use rocsmith_recipe::{CmakeBuild, Layout, Profile};
 use rocsmith_store::{Inputs, Key, tree, write_atomically};
 use rocsmith_toolchain::{Process, Step};
@@ -129,7 +130,22 @@ fn naming_folder(cache: &str, folder: &str) -> Vec<String> {
 }
 
 fn configure(site: &Site<'_>, recipe: &CmakeBuild, forget: &[String]) -> Process {
-    let ([cc, cxx], layout, options) = (flags::compilers(site), site.layout, &site.task.options);
+    let (drivers, layout, options) = (&site.drivers, site.layout, &site.task.options);
+    let paths = [
+        ("CMAKE_C_COMPILER", &drivers.c),
+        ("CMAKE_CXX_COMPILER", &drivers.cxx),
+        ("CMAKE_HIP_COMPILER", &drivers.hip),
+        // CMake would ask clang, and an old one answers /usr/local.
+        ("CMAKE_HIP_COMPILER_ROCM_ROOT", &site.compiler.rocm),
+        ("ROCM_PATH", &site.compiler.rocm),
+        ("hip_ROOT", &site.compiler.rocm),
+        ("CMAKE_C_COMPILER_LAUNCHER", &site.launcher.program),
+        ("CMAKE_CXX_COMPILER_LAUNCHER", &site.launcher.program),
+        ("CMAKE_HIP_COMPILER_LAUNCHER", &site.launcher.program),
+    ];
+    let modules = drivers.cmake_modules.iter().map(|folder| ("CMAKE_MODULE_PATH", folder));
+    // CMake copies these into files of its own language, where a backslash is an escape.
+    let define = |(name, path)| format!("-D{name}={}", forward_slashes(path));
     let is_debug = site.task.component.build.profile == Profile::Debug;
     let project = site.source.inside.iter().chain(recipe.dir.iter().flatten());
     Process::new("cmake")
@@ -142,16 +158,7 @@ fn configure(site: &Site<'_>, recipe: &CmakeBuild, forget: &[String]) -> Process
         .args(is_debug.then_some("-DCMAKE_BUILD_TYPE=Debug"))
         .joined_arg("-DCMAKE_INSTALL_PREFIX=", layout.prefix())
         .joined_arg("-DCMAKE_INSTALL_LIBDIR:PATH=", layout.libdir())
-        .joined_arg("-DCMAKE_C_COMPILER=", cc)
-        .joined_arg("-DCMAKE_CXX_COMPILER=", cxx)
-        .joined_arg("-DCMAKE_HIP_COMPILER=", &site.compiler.clang)
-        // CMake would ask clang, and an old one answers /usr/local.
-        .joined_arg("-DCMAKE_HIP_COMPILER_ROCM_ROOT=", &site.compiler.rocm)
-        .joined_arg("-DROCM_PATH=", &site.compiler.rocm)
-        .joined_arg("-Dhip_ROOT=", &site.compiler.rocm)
-        .args(["C", "CXX", "HIP"].map(|language| {
-            format!("-DCMAKE_{language}_COMPILER_LAUNCHER={}", site.launcher.program.display())
-        }))
+        .args(paths.into_iter().chain(modules).map(define))
         .args(CMAKE_GPU_VARIABLES.map(|name| format!("-D{name}={}", site.task.gpus.join(";"))))
         // The dynamic linker does not search /opt.
         .args(

@@ -1,9 +1,9 @@
-//! The compilers of a build and their flags. Hardening, debug information and sanitizers are for
+//! The flags of a build. Hardening, debug information and sanitizers are for
 //! host code only.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 
+use rocsmith_os::path::forward_slashes;
 use rocsmith_recipe::{BuildSystem, HipDriver, Platform, Profile, Values};
 use rocsmith_toolchain::{CMAKE_FLAG_VARIABLES, DEVICE_RESETS, Hardening, host_only};
 
@@ -12,18 +12,8 @@ use crate::site::Site;
 
 /// A result holds no time, and imports no DLL of MinGW's.
 const MINGW_LINKING: &str = "-Wl,--no-insert-timestamp -static-libgcc -static-libstdc++";
-
-/// For C and for C++.
-pub(super) fn compilers(site: &Site<'_>) -> [PathBuf; 2] {
-    let compiler = &site.compiler;
-    let c = compiler.c_driver(site.sandbox()).unwrap_or_else(|| compiler.clang.clone());
-    match site.task.component.build.compiler {
-        HipDriver::Clang => [c, compiler.clang.clone()],
-        HipDriver::Hipcc => [c, compiler.rocm.join("bin/hipcc")],
-        HipDriver::Gcc if site.cross.is_some() => ["gcc", "g++"].map(|it| cross::tool(it).into()),
-        HipDriver::Gcc => ["gcc".into(), "g++".into()],
-    }
-}
+/// Likewise for lld-link and Microsoft's linker, which AMD's SDK uses.
+const MSVC_LINKING: &str = "-Wl,/Brepro";
 
 struct Flags<'a> {
     site: &'a Site<'a>,
@@ -56,11 +46,14 @@ impl<'a> Flags<'a> {
         let own = build.debug_info.then_some("-g").into_iter().chain(sanitizer);
         let is_plain = variable == "CXXFLAGS" && build.compiler == HipDriver::Gcc;
         let flags = if variable == "LDFLAGS" {
-            let same_bytes = match (site.task.component.platform, &site.cross) {
-                (Platform::Linux, _) => "-Wl,--build-id=sha1",
-                (_, Some(_)) if build.debug_info => MINGW_LINKING,
-                (_, Some(_)) => &format!("{MINGW_LINKING} -s"),
-                (Platform::Windows, None) => "",
+            let is_mingw = site.cross.is_some()
+                || site.compiler.is_mingw()
+                || build.compiler == HipDriver::Gcc;
+            let same_bytes = match site.task.component.platform {
+                Platform::Linux => "-Wl,--build-id=sha1",
+                Platform::Windows if !is_mingw => MSVC_LINKING,
+                Platform::Windows if build.debug_info => MINGW_LINKING,
+                Platform::Windows => &format!("{MINGW_LINKING} -s"),
             };
             format!("{} {} {same_bytes} {given}", link.join(" "), sanitizer.unwrap_or(""))
         } else if variable == "CFLAGS" || is_plain {
@@ -101,15 +94,18 @@ pub(crate) fn variables(site: &Site<'_>) -> Vec<(&'static str, OsString)> {
         ["CFLAGS", "CXXFLAGS", "HIPFLAGS", "LDFLAGS"].map(|name| (name, value(name).trim().into())),
     );
     // In front of the compiler, as with ccache. A path with a space could not stand there.
-    let launcher = site.launcher.program.to_str().filter(|it| !it.contains(char::is_whitespace));
-    let launcher = launcher.map(|path| format!("{path} ")).unwrap_or_default();
-    let [cc, cxx] = compilers(site).map(|path| format!("{launcher}{}", path.display()).into());
+    let launcher = forward_slashes(&site.launcher.program);
+    let launcher = if launcher.contains(char::is_whitespace) { "" } else { &(launcher + " ") };
+    let [cc, cxx] = [&site.drivers.c, &site.drivers.cxx].map(|path| match forward_slashes(path) {
+        path if path.contains(char::is_whitespace) => format!("{launcher}\"{path}\"").into(),
+        path => format!("{launcher}{path}").into(),
+    });
     let mut own = vec![
         ("CC", cc),
         ("CXX", cxx),
         ("CMAKE_C_COMPILER_LAUNCHER", OsString::new()),
         ("CMAKE_CXX_COMPILER_LAUNCHER", OsString::new()),
-        ("HIPCXX", site.compiler.clang.clone().into()),
+        ("HIPCXX", forward_slashes(&site.drivers.hip).into()),
         ("GPU_TARGETS", site.task.gpus.join(";").into()),
     ];
     if site.cross.is_some() {

@@ -4,6 +4,7 @@ pub(crate) mod cargo;
 pub(crate) mod cmake;
 mod cmake_probes;
 pub(crate) mod cross;
+pub(crate) mod drivers;
 pub(crate) mod flags;
 mod ninja;
 pub(crate) mod python;

@@ -56,9 +56,10 @@ fn longest_first(manifest: &str, costs: &BTreeMap<String, Duration>) -> Option<S
     if objects.is_empty() {
         return None;
     }
-    let mut text =
-        "include build.ninja\nrule rocsmith_order\n  command = :\n  description = (ordering)\n"
-            .to_string();
+    let nothing = if rocsmith_os::IS_WINDOWS { "cmd.exe /d /c rem" } else { ":" };
+    let mut text = format!(
+        "include build.ninja\nrule rocsmith_order\n  command = {nothing}\n  description = (ordering)\n"
+    );
     let mut previous = String::new();
     for link in 0..objects.len() + HEAD_START {
         let object = objects.get(link).map_or("", String::as_str);
