@@ -138,7 +138,7 @@ fn only_logs_in_a_reports_own_folder_are_copied() {
         test.log = Some(log.into());
     }
     report.write(&project.path("run"), None).unwrap();
-    std::os::unix::fs::symlink(private, project.path("run/link")).unwrap();
+    rocsmith_os::fs::symlink(private.as_ref(), &project.path("run/link")).unwrap();
     project
         .run(&["report", "show", "run"])
         .succeeds()

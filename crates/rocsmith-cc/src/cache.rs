@@ -122,7 +122,7 @@ impl Cache<'_> {
         digest: Key,
         relocation: &Relocation,
     ) -> Result<()> {
-        let (blob, contents) = (hash_file(&made.file)?, fs_err::File::open(&made.file)?);
+        let (blob, contents) = (hash_file(&made.file)?, rocsmith_os::fs::open(&made.file)?);
         self.client.put(format!("blobs/{blob}"), contents.metadata()?.len(), contents)?;
         let record = Record {
             files: made.reads.iter().map(|file| relocation.portable_path(file)).collect(),

@@ -2,10 +2,11 @@
 
 use std::io::{Read, Seek};
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{ExitStatus, Stdio};
 
 use rocsmith_diagnostic::{Context, Result};
 use rocsmith_os::process::{wait_with_peak_memory, was_killed_for_memory};
+use rocsmith_toolchain::{CompilerCall, Process};
 
 use crate::job::Job;
 
@@ -49,8 +50,11 @@ pub(crate) fn run_in_turn(jobs: &[Job], input: Option<&Path>) -> Result<Ran> {
 fn run(job: &Job, input: Option<&Path>) -> Result<Ran> {
     let mut log = tempfile::tempfile()?;
     let stdin = input.map(std::fs::File::open).transpose()?.map_or(Stdio::null(), Stdio::from);
-    let mut command = Command::new(&job.program);
-    command.args(&job.args).stdin(stdin).stdout(log.try_clone()?).stderr(log.try_clone()?);
+    let process = Process::new(&job.program).args(&job.args);
+    // Only a frontend's line gets long, and the other tools read response files in another way.
+    let call = job.is_frontend().then(|| CompilerCall::new(process.clone())).transpose()?;
+    let mut command = call.as_ref().map_or(&process, CompilerCall::process).command();
+    command.stdin(stdin).stdout(log.try_clone()?).stderr(log.try_clone()?);
     command.envs(std::env::var_os(HEAP_TUNING.0).is_none().then_some(HEAP_TUNING));
     let child = command.spawn().context(format!("cannot start {}", job.program))?;
     let (status, peak_memory) = wait_with_peak_memory(child)?;

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use rocsmith_diagnostic::{Error, Result};
+use rocsmith_os::path::Style;
 use rocsmith_store::{Inputs, Key};
 
 use crate::cache::{Cache, Made};
@@ -40,7 +41,7 @@ type Outcomes = Vec<Option<Result<Outcome>>>;
 impl Compile<'_> {
     /// An error is a reason to leave the call to the compiler.
     pub(crate) fn run(&self, call: &Call, mut pipeline: Pipeline) -> Result<Verdict> {
-        let relocation = Relocation::of(&pipeline.passes[0].frontend);
+        let relocation = Relocation::of(&pipeline.passes[0].frontend, Style::HOST);
         let unit = self.unit(call, &pipeline, &relocation)?;
         if !call.has_cuid {
             // The driver's own is a hash of all arguments, and so of the GPU list.
@@ -73,7 +74,7 @@ impl Compile<'_> {
         join(&pipeline, &made)?;
         if let Some(depfile) = &pipeline.depfile {
             let reads = made.iter().rev().flat_map(|(_, made)| &made.reads).map(String::as_str);
-            fs_err::write(
+            rocsmith_os::fs::write(
                 &depfile.path,
                 depfile.render([call.source.as_str()].into_iter().chain(reads)),
             )?;
@@ -175,10 +176,10 @@ fn join(pipeline: &Pipeline, made: &[(&Keyed<'_>, Made)]) -> Result<()> {
     // Beside the output, and then renamed: a build system must never find half of an object.
     let staged = format!("{}.{}.tmp", pipeline.output, std::process::id());
     let mut out = fs_err::File::create(&staged)?;
-    let bytes = fs_err::read(&result.file)?;
+    let bytes = rocsmith_os::fs::read(&result.file)?;
     let written = match bundle.filter(|_| last.pass.embeds_bundle) {
         Some(bundle) => {
-            let mut bundle = fs_err::File::open(bundle)?;
+            let mut bundle = rocsmith_os::fs::open(bundle)?;
             let size = bundle.metadata()?.len() as usize;
             HostObject::parse(&bytes)
                 .and_then(|object| object.write_with(&mut bundle, size, &mut out))

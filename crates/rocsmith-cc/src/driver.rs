@@ -5,9 +5,11 @@
 //! and nothing about the other GPUs.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use rocsmith_os::machine::TEMPORARY_VARIABLES;
+use rocsmith_os::path::Style;
+use rocsmith_toolchain::{CompilerCall, Process};
 
 use crate::depfile::DepfileRequest;
 use crate::job::Job;
@@ -78,12 +80,10 @@ pub(crate) struct Pipeline {
 
 /// The driver names its temporary files inside `scratch`. An error is a reason to stand aside.
 pub(crate) fn ask(compiler: &str, args: &[String], scratch: &Path) -> Result<Pipeline, String> {
-    let answer = Command::new(compiler)
-        .arg("-###")
-        .args(args)
-        .envs(TEMPORARY_VARIABLES.iter().map(|name| (name, scratch)))
-        .stdin(Stdio::null())
-        .output();
+    let process = Process::new(compiler).arg("-###").args(args);
+    let call = CompilerCall::new(process).map_err(|error| error.message().to_string())?;
+    let temporary = TEMPORARY_VARIABLES.iter().map(|name| (name, scratch));
+    let answer = call.command().envs(temporary).stdin(Stdio::null()).output();
     let answer = answer.ok().filter(|answer| answer.status.success());
     let text = answer.and_then(|answer| String::from_utf8(answer.stderr).ok());
     read(&text.ok_or("the compiler refuses the call")?)
@@ -126,7 +126,11 @@ fn read(listing: &str) -> Result<Pipeline, String> {
         if !matches!(job.value("-x"), Some("c" | "c++" | "hip")) {
             return Err("a language other than C, C++ and HIP".into());
         }
-        pipeline.depfile = DepfileRequest::take_from(&mut job).or(pipeline.depfile);
+        if job.has("-gcodeview") {
+            // It would put the names of temporary files into the object.
+            job.args.insert(1, "-gno-codeview-command-line".into());
+        }
+        pipeline.depfile = DepfileRequest::take_from(&mut job, Style::HOST).or(pipeline.depfile);
         let pass = match job.has("-fcuda-is-device") {
             true => device_pass(job, jobs.next()),
             false => host_pass(job, &pipeline),

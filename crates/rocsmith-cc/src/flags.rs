@@ -3,6 +3,7 @@
 
 use Role::*;
 use Shape::*;
+use rocsmith_os::IS_WINDOWS;
 
 #[derive(Clone, Copy)]
 enum Shape {
@@ -22,6 +23,8 @@ enum Role {
     Cuid,
     /// Its value is itself a flag, for some of the passes.
     Forward,
+    /// Its value is a flag of the frontend.
+    Frontend,
     /// Its value is an option of LLVM.
     Backend,
     Unsafe,
@@ -32,6 +35,7 @@ enum Role {
 const FLAGS: &[(&str, Shape, Role)] = &[
     ("-c", Bare, Compile), ("-cuid=", Joined, Cuid), ("-fuse-cuid=", Joined, Cuid),
     ("-Xarch_", Joined, Forward), ("-mllvm", Bare, Backend), ("-mllvm=", Joined, Unsafe),
+    ("-Xclang", Bare, Frontend), ("--rsp-quoting=", Joined, Safe),
     ("-Wp,-D", Joined, Safe), ("-Wp,-U", Joined, Safe), ("-Wp,", Joined, Unsafe), ("-Wa,", Joined, Unsafe),
     ("-gsplit-dwarf", Joined, Unsafe), ("-grecord-", Joined, Unsafe), ("-gmodules", Bare, Unsafe),
     ("-gen-", Joined, Unsafe), ("-include-pch", Joined, Unsafe), ("-module-", Joined, Unsafe),
@@ -73,9 +77,13 @@ const SAFE_FEATURES: &str = "PIC PIE pic pie plt semantic-interposition visibili
     debug-compilation-dir= debug-default-version= standalone-debug limit-debug-info \
     color-diagnostics diagnostics-color diagnostics-show- caret-diagnostics show-column \
     message-length= error-limit= template- constexpr- bracket-depth= permissive ms-extensions \
+    ms-compatibility ms-runtime-lib= msc-version= declspec delayed-template-parsing ansi-escape-codes \
     gnu elide- operator-names offload-uniform-block hip-new-launch-api hip-fp32- hip-kernel-arg-name \
     gpu-flush-denormals-to-zero gpu-approx-transcendentals gpu-default-stream= gpu-defer-diag \
     gpu-allow-device-init gpu-exclude-wrong-side-overloads cuda-flush-denormals-to-zero";
+
+/// How CMake chooses the runtime library and the debug format for Windows.
+const SAFE_FRONTEND_FLAGS: [&str; 2] = ["--dependent-lib=", "-gcodeview"];
 
 const SAFE_BACKEND_OPTIONS: [&str; 5] =
     ["amdgpu-", "inline-", "unroll-", "enable-post-misched", "lsr-"];
@@ -90,7 +98,7 @@ pub(crate) struct Call {
 
 /// An error is the reason for leaving the call to the compiler.
 pub(crate) fn parse(args: &[String]) -> Result<Call, String> {
-    let args = expand_response_files(args, 0)?;
+    let args = crate::response::expand(args).ok_or("an unreadable response file")?;
     let mut args = args.iter().map(String::as_str);
     let (mut sources, mut compiles, mut has_cuid, mut objection) = (Vec::new(), false, false, None);
     while let Some(arg) = args.next() {
@@ -128,11 +136,15 @@ fn classify<'a>(flag: &str, rest: &mut impl Iterator<Item = &'a str>) -> Result<
     };
     let value = match (shape, role) {
         (Valued, _) if flag != name => &flag[name.len()..],
-        (Valued, _) | (_, Forward | Backend) => rest.next().ok_or_else(|| refusal(flag))?,
+        (Valued, _) | (_, Forward | Frontend | Backend) => {
+            rest.next().ok_or_else(|| refusal(flag))?
+        }
         _ => "",
     };
     match role {
         Forward => classify(value, &mut std::iter::empty()),
+        Frontend if SAFE_FRONTEND_FLAGS.iter().any(|safe| value.starts_with(safe)) => Ok(Safe),
+        Frontend => Err(refusal(flag)),
         Backend
             if SAFE_BACKEND_OPTIONS
                 .iter()
@@ -141,31 +153,14 @@ fn classify<'a>(flag: &str, rest: &mut impl Iterator<Item = &'a str>) -> Result<
             Ok(Safe)
         }
         Backend => Err(refusal(&format!("-mllvm {value}"))),
-        Output if value == "-" || value.starts_with("/dev/") => {
-            Err("the output is not a file".into())
-        }
+        Output if value == "-" || is_device(value) => Err("the output is not a file".into()),
         Unsafe => Err(refusal(flag)),
         role => Ok(role),
     }
 }
 
-/// Only for looking at: the compiler is given `@FILE` as it came.
-fn expand_response_files(args: &[String], depth: usize) -> Result<Vec<String>, String> {
-    let mut expanded = Vec::new();
-    for arg in args {
-        let Some(file) = arg.strip_prefix('@') else {
-            expanded.push(arg.clone());
-            continue;
-        };
-        let text = std::fs::read_to_string(file).ok().filter(|_| depth < 16);
-        // To a shell `#` starts a comment, which would hide flags that the compiler sees.
-        let words = text.and_then(|text| shlex::split(&text.replace('#', "_")));
-        expanded.extend(expand_response_files(
-            &words.ok_or("an unreadable response file")?,
-            depth + 1,
-        )?);
-    }
-    Ok(expanded)
+fn is_device(path: &str) -> bool {
+    path.starts_with("/dev/") || (IS_WINDOWS && path.eq_ignore_ascii_case("nul"))
 }
 
 #[cfg(test)]
@@ -182,6 +177,9 @@ mod tests {
             --offload-arch=gfx90a -mllvm -amdgpu-early-inline-all=true -Xarch_host -fstack-protector-strong \
             -mcode-object-version=5 -MD -MT k.o -MF k.o.d -o k.o -c k.cpp";
         assert_eq!(parse(line), Ok(Call { source: "k.cpp".into(), has_cuid: false }));
+        let for_msvc = "-D_DLL -D_MT -Xclang --dependent-lib=msvcrt -g -Xclang -gcodeview \
+            -fms-extensions -fms-compatibility -fansi-escape-codes -c k.hip";
+        assert_eq!(parse(for_msvc).unwrap().source, "k.hip");
         assert!(parse("-c k.hip -cuid=x").unwrap().has_cuid);
     }
 
@@ -195,6 +193,7 @@ mod tests {
             ("-gsplit-dwarf", "the flag -gsplit-dwarf"),
             ("-Wp,-MD,k.d", "the flag -Wp,-MD,k.d"),
             ("-mllvm -stats", "the flag -mllvm -stats"),
+            ("-Xclang -load -Xclang plugin", "the flag -Xclang"),
             ("-o -", "the output is not a file"),
             ("other.hip", "not exactly one source file"),
             ("@/nowhere", "an unreadable response file"),
@@ -209,7 +208,7 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, "-c 'a b.hip'\n-DX #y -save-temps").unwrap();
         assert_eq!(
-            parse(&format!("@{}", file.path().display())),
+            super::parse(&[format!("@{}", file.path().display())]),
             Err("the flag -save-temps".into())
         );
     }

@@ -4,17 +4,20 @@
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
-use rocsmith_diagnostic::{Error, Result};
+use rocsmith_diagnostic::{Context, Error, Result};
+use rocsmith_os::IS_WINDOWS;
+use rocsmith_os::channel::Stream;
 use rocsmith_os::process::hand_over;
+use rocsmith_toolchain::{CompilerCall, Process, Quoting, Route};
 
 use crate::client::{Client, Endpoint};
 use crate::compile::{Compile, Verdict};
 use crate::protocol::Fact;
 use crate::schedule::SpareJobs;
 use crate::service::Service;
-use crate::{NAME, SOCKET_VARIABLE, driver, flags};
+use crate::{NAME, SOCKET_VARIABLE, driver, flags, response};
 
 /// If this process was called as `rocsmith-cc …` or `rocsmith cc …`, acts as the launcher.
 /// Call it first in `main`.
@@ -68,14 +71,22 @@ fn launch(command: &[OsString]) -> ExitCode {
             say(&format!("{NAME}: warning: compiling without the cache: {}\n", error.message()))
         }
     }
-    // A launcher behind the compiler's name would wait for the room that this one holds.
-    match hand_over(Command::new(compiler).args(args).env_remove(SOCKET_VARIABLE), room) {
+    match stand_aside(compiler, args, room) {
         Ok(code) => std::process::exit(code),
-        Err(cause) => {
-            say(&format!("{NAME}: error: cannot start {}: {cause}\n", compiler.display()))
-        }
+        Err(error) => say(&format!("{NAME}: error: {error}\n")),
     }
     ExitCode::FAILURE
+}
+
+/// Leaves the call to the compiler, which holds `room` while it runs. Returns its exit code.
+fn stand_aside(compiler: &OsString, args: &[OsString], room: Option<Stream>) -> Result<i32> {
+    // A launcher behind the compiler's name would wait for the room that this one holds.
+    let process = Process::new(compiler).args(args).env_remove(SOCKET_VARIABLE);
+    // What reached this program also fits any other, which need not be clang, but for cmd.exe.
+    let is_batch = Route::to(process.command().get_program().as_ref()) == Route::Batch;
+    let call = is_batch.then(|| CompilerCall::new(process.clone())).transpose()?;
+    let mut command = call.as_ref().map_or(&process, CompilerCall::process).command();
+    hand_over(&mut command, room).context(format!("cannot start {}", compiler.display()))
 }
 
 fn say(text: &str) {
@@ -104,9 +115,12 @@ fn compile(
     let (compiler, mut args) =
         (text(compiler)?, args.iter().map(text).collect::<Result<Vec<_>>>()?);
     let mut seen_by_clang = args.clone();
-    if compiler.contains("hipcc") {
+    if compiler.to_lowercase().contains("hipcc") {
         let appended = std::env::var("HIPCC_COMPILE_FLAGS_APPEND").unwrap_or_default();
-        seen_by_clang.extend(shlex::split(&appended).unwrap_or_default());
+        seen_by_clang.extend(match IS_WINDOWS {
+            true => response::split(Quoting::Windows, &appended),
+            false => shlex::split(&appended).unwrap_or_default(),
+        });
     }
     let call = flags::parse(&seen_by_clang).map_err(Error::failed)?;
     let instructions = client.hello(&call.source)?;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use rocsmith_os::path::Style;
 use serde::Deserialize;
 
 /// Making a precompiled header costs more than one use of it saves.
@@ -76,7 +77,7 @@ struct CompileCommand {
 }
 
 /// For each source in a `compile_commands.json` that shares its flags with others, how many of
-/// its leading includes to precompile. It depends on nothing but the sources, so that the order in
+/// its leading includes to precompile, under its comparable path. It depends on nothing but the sources, so that the order in
 /// which files happen to be compiled never shows in the result.
 /// `locate` turns a path of the build into one that can be read here.
 pub fn plan_precompiles(
@@ -109,7 +110,7 @@ fn shared_prefixes(mut files: Vec<(&str, Vec<String>)>) -> Vec<(String, usize)> 
         files.retain(|(file, includes)| {
             let is_shared =
                 includes.get(..length).is_some_and(|prefix| users[prefix] >= FEWEST_USERS);
-            plan.extend(is_shared.then(|| (file.to_string(), length)));
+            plan.extend(is_shared.then(|| (Style::HOST.comparable(file).into(), length)));
             !is_shared
         });
     }
@@ -136,7 +137,7 @@ mod tests {
         ] {
             std::fs::write(&source, format!("{start}{stop}#include <late>\n")).unwrap();
             let found = includes(&source, Path::new("/"));
-            let own = format!("#include \"{}/own.h\"", dir.path().display());
+            let own = format!("#include \"{}\"", dir.path().join("own.h").display());
             let directives: Vec<_> = found.iter().map(|include| &include.directive).collect();
             assert_eq!(directives, ["#include <a>", &own, "#include \"far.h\""], "{stop}");
             assert_eq!(found[2].end, start.len());
@@ -146,10 +147,10 @@ mod tests {
     #[test]
     fn each_file_gets_the_longest_prefix_that_enough_others_use() {
         let file = |name: &'static str| (name, name.chars().map(String::from).collect());
-        let mut plan = shared_prefixes(["abc", "abd", "ab", "ax", "ay", "z"].map(file).into());
+        let mut plan = shared_prefixes(["ABC", "ABD", "AB", "AX", "AY", "Z"].map(file).into());
         plan.sort();
         let lengths: Vec<_> = plan.iter().map(|(name, length)| (name.as_str(), *length)).collect();
-        assert_eq!(lengths, [("ab", 2), ("abc", 2), ("abd", 2), ("ax", 0), ("ay", 0), ("z", 0)]);
+        assert_eq!(lengths, [("AB", 2), ("ABC", 2), ("ABD", 2), ("AX", 0), ("AY", 0), ("Z", 0)]);
         assert_eq!(shared_prefixes(["a", "a"].map(file).into()), []);
     }
 }

@@ -21,6 +21,7 @@ mod prelude;
 mod protocol;
 mod reads;
 mod relocation;
+mod response;
 mod scan;
 mod schedule;
 mod service;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use rocsmith_diagnostic::{Error, Result};
+use rocsmith_os::path::Style;
 use rocsmith_store::{Inputs, Key, hash_file};
 use serde::{Deserialize, Serialize};
 
@@ -282,7 +283,7 @@ impl Runner<'_> {
         }
         let made = Made {
             file: if task.linker.is_some() { linked } else { object }.into(),
-            reads: depfile::parse(&fs_err::read_to_string(reads)?),
+            reads: depfile::parse(&fs_err::read_to_string(reads)?, Style::HOST),
             messages: ran.messages,
         };
         Ok(Ok((made, Measured { took, peak_memory: ran.peak_memory })))

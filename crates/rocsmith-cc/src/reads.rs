@@ -4,17 +4,21 @@
 //! under the same names in any folder that is searched, so a new header that would shadow an old
 //! one changes it, as does one that a failed `__has_include` would now find.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::Metadata;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
+use rocsmith_os::path::Style;
 use rocsmith_store::{Inputs, Key, hash_bytes};
 
 use crate::job::Job;
 use crate::relocation::Relocation;
 use crate::scan::Findings;
+
+const STYLE: Style = Style::HOST;
 
 const SYSTEM_SEARCH: [&str; 7] = [
     "-isystem",
@@ -102,7 +106,7 @@ impl Reader {
         others.any(|file| self.header(file).is_ok_and(|it| it.findings.names_device_variables))
     }
 
-    /// An error says why a pass that read `files` cannot be cached.
+    /// `files` have forward slashes. An error says why a pass that read them cannot be cached.
     pub(crate) fn digest(
         &self,
         frontend: &Job,
@@ -112,7 +116,8 @@ impl Reader {
         let headers = files.iter().map(|file| self.header(file)).collect::<Result<Vec<_>, _>>();
         let headers = headers.map_err(|_| "a header that cannot be read")?;
         let (mut inputs, mut modified) = (Inputs::default(), Vec::new());
-        let mut names: HashSet<&str> = frontend.values("-include").collect();
+        let mut names: HashSet<Cow<'_, str>> =
+            frontend.values("-include").map(|name| STYLE.forward_slashes(name)).collect();
         for header in &headers {
             if let Some(obstacle) = header.findings.obstacle {
                 return Err(obstacle);
@@ -125,19 +130,21 @@ impl Reader {
             }
             inputs.add("contents", &header.hash);
             modified.push(header.stamp.1);
-            names.extend(header.findings.probed.iter().map(String::as_str));
+            names.extend(header.findings.probed.iter().map(|name| STYLE.forward_slashes(name)));
         }
 
         // An include in quotes is looked for beside the file that has it.
         let parents =
             files.iter().map(|file| file.rsplit_once('/').map_or(".", |(folder, _)| folder));
+        let searched = Vec::from_iter(search_folders(frontend).map(|it| STYLE.forward_slashes(it)));
         let folders: HashSet<&str> =
-            search_folders(frontend).chain(parents).map(as_in_depfile).collect();
+            searched.iter().map(|it| &**it).chain(parents).map(as_in_depfile).collect();
+        let known: HashSet<_> = folders.iter().map(|folder| STYLE.comparable(folder)).collect();
         for file in files {
-            let below_a_folder =
-                file.match_indices('/').filter(|(at, _)| folders.contains(&file[..*at]));
-            names.extend(below_a_folder.map(|(at, _)| file[at..].trim_start_matches('/')));
-            names.extend(Some(file.as_str()).filter(|file| !file.starts_with('/')));
+            let below_a_folder = (file.match_indices('/'))
+                .filter(|(at, _)| known.contains(&STYLE.comparable(&file[..*at])));
+            names.extend(below_a_folder.map(|(at, _)| file[at..].trim_start_matches('/').into()));
+            names.extend((!STYLE.is_absolute(file)).then_some(file.into()));
         }
         let forced = frontend.values("-include").map(String::from);
         let mut present = BTreeSet::new();
@@ -154,19 +161,21 @@ impl Reader {
 }
 
 /// The paths `FOLDER/NAME` that may exist. One listing per folder rules out nearly all of them.
-fn candidates(folders: &HashSet<&str>, names: &HashSet<&str>) -> Vec<String> {
-    let mut by_first_part: HashMap<&str, Vec<&str>> = HashMap::new();
+fn candidates(folders: &HashSet<&str>, names: &HashSet<Cow<'_, str>>) -> Vec<String> {
+    let (mut paths, mut by_first_part) = (Vec::new(), HashMap::<_, Vec<&str>>::new());
     for name in names {
-        by_first_part.entry(name.split('/').next().unwrap_or(name)).or_default().push(name);
+        let first_part = STYLE.comparable(name.split('/').next().unwrap_or(name));
+        match STYLE.is_absolute(name) {
+            true => paths.push(name.to_string()),
+            false => by_first_part.entry(first_part).or_default().push(name),
+        }
     }
-    let absolute = by_first_part.remove("").unwrap_or_default();
-    let mut paths: Vec<String> = absolute.into_iter().map(String::from).collect();
     for folder in folders {
         let entries =
             std::fs::read_dir(Path::new(&format!("{folder}/"))).into_iter().flatten().flatten();
         let entries = entries.filter_map(|entry| entry.file_name().into_string().ok());
         for first_part in entries.chain([".".into(), "..".into()]) {
-            let names = by_first_part.get(first_part.as_str()).into_iter().flatten();
+            let names = by_first_part.get(&*STYLE.comparable(&first_part)).into_iter().flatten();
             paths.extend(names.map(|name| format!("{folder}/{name}")));
         }
     }
@@ -176,6 +185,8 @@ fn candidates(folders: &HashSet<&str>, names: &HashSet<&str>) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use std::time::Duration;
+
+    use rocsmith_os::path::forward_slashes;
 
     use super::*;
 
@@ -187,7 +198,7 @@ mod tests {
         let start = SystemTime::now() - Duration::from_secs(1);
         std::fs::File::create(&header).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
         let frontend = Job { program: "clang".into(), args: Vec::new() };
-        let files = [header.display().to_string()];
+        let files = [forward_slashes(&header)];
         let digest = Reader::default().digest(&frontend, &files, &Relocation::default());
         assert!(digest.unwrap().is_newer_than(start));
     }
@@ -195,7 +206,7 @@ mod tests {
     #[test]
     fn only_files_that_could_be_found_change_the_digest() {
         let dir = tempfile::tempdir().unwrap();
-        let path = |name: &str| format!("{}/{name}", dir.path().display());
+        let path = |name: &str| forward_slashes(dir.path().join(name));
         let write = |name: &str, text: &str| {
             rocsmith_store::write_atomically(path(name).as_ref(), text).unwrap()
         };
@@ -218,5 +229,21 @@ mod tests {
             write(decisive, "x");
             assert!(seen.insert(digest()), "{decisive}");
         }
+    }
+
+    #[test]
+    #[cfg(windows)]
+    fn a_header_shadows_another_whatever_their_case_and_slashes() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = |name: &str| dir.path().join(name);
+        rocsmith_store::write_atomically(&path("late/lib/a.h"), "").unwrap();
+        let search = |name| format!("-I{}\\", path(name).display()).to_uppercase();
+        let frontend = Job { program: "clang".into(), args: ["early", "late"].map(search).into() };
+        let files = [forward_slashes(path("late/lib/a.h"))];
+        let digest =
+            || Reader::default().digest(&frontend, &files, &Relocation::default()).unwrap().key;
+        let before = digest();
+        rocsmith_store::write_atomically(&path("early/LIB/A.H"), "").unwrap();
+        assert_ne!(digest(), before);
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rocsmith_cc::{Budget, Listener, Project, Service};
 use rocsmith_diagnostic::Result;
+use rocsmith_os::IS_WINDOWS;
 use rocsmith_os::machine::short_temporary_folder;
 use rocsmith_recipe::Component;
 use rocsmith_store::{Area, Store, tree};
@@ -34,7 +35,11 @@ impl Launcher {
         if is_on_host {
             program = work.join(rocsmith_cc::NAME).with_extension(std::env::consts::EXE_EXTENSION);
             tree::remove(&program)?;
-            tree::symlink(&executable, &program)?;
+            // Windows removes no name of a running program, so a link would outlast `cache clear`.
+            match IS_WINDOWS {
+                true => tree::copy_entry(&executable, &program, &fs_err::metadata(&executable)?)?,
+                false => tree::symlink(&executable, &program)?,
+            }
         }
         sandbox.wrap(Process::new(&program).arg("--help")).read().map_err(|error| {
             error

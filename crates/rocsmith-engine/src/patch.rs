@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
+use rocsmith_environment::host;
 use rocsmith_recipe::{Component, Located, Origin, Patch};
 use rocsmith_store::{tree, write_atomically};
 use rocsmith_toolchain::{Access, Process, Sandbox, Step};
@@ -84,6 +85,7 @@ impl Builder<'_> {
 pub(crate) struct Patcher<'a> {
     step: &'a Step<'a>,
     sandbox: Sandbox,
+    program: PathBuf,
     source: &'a Path,
 }
 
@@ -102,7 +104,10 @@ impl Patcher<'_> {
         work: impl FnOnce(&Patcher<'_>) -> Result<T>,
     ) -> Result<T> {
         let sandbox = builder.environment.sandbox(&[])?;
-        builder.step(&component.name, "patch", |step| work(&Patcher { step, sandbox, source }))
+        let program = if sandbox.root().is_some() { "patch".into() } else { host::gnu_patch()? };
+        builder.step(&component.name, "patch", |step| {
+            work(&Patcher { step, sandbox, program, source })
+        })
     }
 
     /// Changes the source only if the answer is [`Fit::Applies`].
@@ -199,7 +204,7 @@ impl Patcher<'_> {
 
     fn attempt(&self, patch: &Patch, source: &Path, options: &[&'static str]) -> Attempt {
         let mut sandbox = self.sandbox.clone();
-        let command = Process::new("patch")
+        let command = Process::new(&self.program)
             .args(["--force", "--no-backup-if-mismatch", "--reject-file=-"])
             // With fuzz, a hunk can land in a function that merely looks alike.
             .args([format!("--fuzz={}", patch.fuzz), format!("--strip={}", patch.strip)])
@@ -245,8 +250,23 @@ fn only_adds(patch: &[u8]) -> bool {
     let is_change = |line: &&[u8]| {
         matches!(line, [b'+' | b'-', ..])
             && ![&b"+++ "[..], b"--- "].iter().any(|start| line.starts_with(start))
-            && *line != b"-- "
+            && ![&b"-- "[..], b"-- \r"].contains(line)
     };
     let changes = Vec::from_iter(lines.filter(is_change));
     !changes.is_empty() && changes.iter().all(|line| line[0] == b'+')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mails_signature_removes_no_line_with_either_line_end() {
+        let mail = "--- a/k.h\n+++ b/k.h\n@@ -1 +1,2 @@\n a\n+b\n-- \n2.50.0\n";
+        for text in [mail.into(), mail.replace('\n', "\r\n")] {
+            assert!(
+                only_adds(text.as_bytes()) && !only_adds(text.replace("\n a", "\n-a").as_bytes())
+            );
+        }
+    }
 }

@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
+use rocsmith_os::IS_WINDOWS;
 use rocsmith_store::{sha256_file, tree};
 use rocsmith_toolchain::{Access, Process, Sandbox, Step};
 
@@ -48,12 +49,14 @@ pub fn unpack(
     const ZIP: &[u8] = b"PK\x03\x04";
     const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
     let mut magic = Vec::new();
-    fs_err::File::open(archive)?.take(4).read_to_end(&mut magic)?;
+    rocsmith_os::fs::open(archive)?.take(4).read_to_end(&mut magic)?;
 
     let unpacked = to.with_added_extension("unpacked");
     fs_err::create_dir_all(&unpacked)?;
     let command = match &magic[..] {
         ZIP | ZSTD => Process::new("cmake").args(["-E", "tar", "xf"]),
+        // Git's tar would take a drive letter for the name of a machine.
+        _ if IS_WINDOWS => Process::new("cmake").args(["-E", "tar", "xf"]),
         _ => Process::new("tar").args(["--extract", "--no-same-owner", "--file"]),
     };
     let command = command

@@ -155,6 +155,7 @@ impl<'a> Environment<'a> {
 
     /// The upstream tarballs that Debian lists for the source package `name`, the newest first.
     pub fn debian_tarballs(&self, step: &Step<'_>, name: &str) -> Result<Vec<DebianTarball>> {
+        host::require_linux("a `debian` source", "give a `url`")?;
         Archive::new(self.settings).tarballs(step, name)
     }
 
@@ -260,6 +261,7 @@ impl<'a> Environment<'a> {
         version: &str,
         sha256: &str,
     ) -> Result<PathBuf> {
+        host::require_linux("a `debian` source", "give its `url` too")?;
         let date = match &self.state {
             State::Locked(locked) => Some(locked.lock.date.as_str()),
             State::Host { .. } => None,

@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use rocsmith_diagnostic::Result;
+use rocsmith_os::path::Style;
 use rocsmith_recipe::{HostToolchain, Lock};
 use rocsmith_store::{Inputs, Key, hash_file, write_atomically};
 use rocsmith_toolchain::{Compiler, Process, find_program};
 
 use crate::Settings;
 
-const PROGRAMS: [&str; 8] =
-    ["cmake", "ninja", "cc", "ld", "hipcc", "strip", "dpkg-deb", "rpmbuild"];
+const PROGRAMS: [&str; 10] =
+    ["cmake", "ninja", "cc", "cl", "ld", "lld-link", "hipcc", "strip", "dpkg-deb", "rpmbuild"];
 
 /// Any change to the distro's packages touches one of these.
 const PACKAGE_DATABASES: [&str; 5] = [
@@ -23,6 +24,9 @@ const PACKAGE_DATABASES: [&str; 5] = [
 
 const VARIABLE_STARTS: [&str; 8] =
     ["HIP", "ROCM_", "HCC_", "CMAKE_", "PKG_CONFIG", "CARGO_PROFILE", "CARGO_BUILD", "DEVICE_LIB"];
+/// With those by which Visual Studio's prompt chooses Microsoft's headers and libraries.
+const VARIABLES: [&str; 8] =
+    ["LIBRARY_PATH", "INCLUDE", "LIB", "LIBPATH", "CL", "_CL_", "LINK", "_LINK_"];
 const VARIABLE_ENDS: [&str; 3] = ["FLAGS", "INCLUDE_PATH", "CPATH"];
 
 pub(crate) fn of_host(compiler: &Compiler) -> Key {
@@ -36,10 +40,11 @@ pub(crate) fn of_host(compiler: &Compiler) -> Key {
     // rustup's `rustc` is one file for every toolchain.
     inputs.add("rustc", Process::new("rustc").arg("--version").read().unwrap_or_default());
     for (name, value) in std::env::vars_os() {
-        let name = name.to_string_lossy();
+        // Windows ignores the case of a variable's name, as of a file's.
+        let name = Style::HOST.comparable(&name.to_string_lossy()).into_owned();
         let steers_builds = VARIABLE_STARTS.iter().any(|start| name.starts_with(start))
             || VARIABLE_ENDS.iter().any(|end| name.ends_with(end))
-            || name == "LIBRARY_PATH";
+            || VARIABLES.contains(&name.as_str());
         // make's own flags name a job server that differs in every run.
         if steers_builds && !name.ends_with("MAKEFLAGS") {
             inputs.add(name, value.display());

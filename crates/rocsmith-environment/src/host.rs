@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
+use rocsmith_os::IS_WINDOWS;
 use rocsmith_toolchain::{Process, find_program};
 
 /// A program on `PATH`, or a file by its absolute path.
@@ -28,10 +29,21 @@ impl Need {
 pub(crate) const DEBIAN_KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 
 pub const CURL: Need = Need::new("curl", "curl");
+pub const CMAKE: Need = Need::new("cmake", "cmake");
 pub const GIT: Need = Need::new("git", "git");
 pub const GPG: Need = Need::new("gpg", "gnupg");
 pub const RPMSIGN: Need = Need::new("rpmsign", "rpm");
 pub const CARGO: Need = Need::new("cargo", "cargo");
+
+/// For some of Debian's packages, what winget calls the same program.
+const ON_WINDOWS: [(&str, &str); 6] = [
+    ("cargo", "Rustlang.Rustup"),
+    ("cmake", "Kitware.CMake"),
+    ("curl", "cURL.cURL"),
+    ("git", "Git.Git"),
+    ("patch", "Git.Git"),
+    ("shellcheck", "koalaman.shellcheck"),
+];
 
 /// What it takes to download from Debian's archive.
 pub const ARCHIVE_NEEDS: [Need; 3] = [
@@ -65,12 +77,43 @@ pub fn missing_packages(needs: &[Need]) -> Vec<&'static str> {
 
 /// The next step for someone who lacks `packages`.
 pub fn how_to_install(packages: &[&str]) -> String {
+    if IS_WINDOWS {
+        return how_to_install_on_windows(packages);
+    }
     let packages = packages.join(" ");
     match (is_debian_like(), is_root()) {
         (true, true) => format!("run `apt-get install {packages}`"),
         (true, false) => format!("run `sudo apt-get install {packages}`"),
         (false, _) => format!("install what Debian calls {packages}; `--env host` needs less"),
     }
+}
+
+fn how_to_install_on_windows(packages: &[&str]) -> String {
+    let id = |package: &&str| ON_WINDOWS.iter().find(|(name, _)| name == package).map(|it| it.1);
+    match packages.iter().map(id).collect::<Option<Vec<_>>>() {
+        Some(ids) => format!("run `winget install {}`, and open a new terminal", ids.join(" ")),
+        None => "this takes Linux's tools: run it on Linux, or in WSL".into(),
+    }
+}
+
+/// Refuses on Windows what only Linux can do. `instead` says what Windows can.
+pub fn require_linux(what: &str, instead: &str) -> Result<()> {
+    if !IS_WINDOWS {
+        return Ok(());
+    }
+    let instead = if instead.is_empty() { String::new() } else { format!("{instead}, or ") };
+    Err(Error::bad_input(format!("{what} works only on Linux"))
+        .help(format!("{instead}run rocsmith on Linux or in WSL")))
+}
+
+/// Git for Windows has one, outside `PATH`. It goes first: the one that Strawberry Perl puts on
+/// `PATH` is too old.
+pub fn gnu_patch() -> Result<PathBuf> {
+    let git = GIT.find().filter(|_| IS_WINDOWS).unwrap_or_default();
+    let mut gits = git.ancestors().skip(2).take(2).map(|top| top.join("usr/bin/patch.exe"));
+    gits.find(|program| program.is_file()).or_else(|| find_program("patch")).ok_or_else(|| {
+        Error::failed("this machine lacks GNU patch").help(how_to_install(&["patch"]))
+    })
 }
 
 pub fn is_debian_like() -> bool {
@@ -91,7 +134,10 @@ fn user_id() -> Option<String> {
 pub fn distro() -> String {
     let release = std::fs::read_to_string("/etc/os-release").unwrap_or_default();
     let name = release.lines().find_map(|line| line.strip_prefix("PRETTY_NAME="));
-    name.map_or(std::env::consts::OS, |name| name.trim_matches('"')).into()
+    name.map_or(if IS_WINDOWS { "Windows" } else { std::env::consts::OS }, |name| {
+        name.trim_matches('"')
+    })
+    .into()
 }
 
 /// This machine's architecture, as Debian names it.
@@ -160,6 +206,14 @@ pub fn check_subordinate_ids() -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn windows_is_told_of_its_own_packages() {
+        assert!(
+            how_to_install_on_windows(&["cmake", "git"]).contains("install Kitware.CMake Git.Git`")
+        );
+        assert!(how_to_install_on_windows(&["git", "mmdebstrap"]).contains("on Linux"));
+    }
 
     #[test]
     fn the_remedy_fits_the_reason() {

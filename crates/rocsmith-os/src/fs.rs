@@ -86,6 +86,12 @@ pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
     sys::symlink(target, link)
 }
 
+/// Waits until no other run holds `folder`, and holds it until the result is dropped.
+pub fn lock_folder(folder: &Path) -> io::Result<File> {
+    let file = patiently("lock", folder, || sys::open_for_locking(folder))?;
+    file.lock().map(|()| file)
+}
+
 fn patiently<T>(verb: &str, path: &Path, attempt: impl Fn() -> io::Result<T>) -> io::Result<T> {
     retry(attempt, std::thread::sleep).map_err(|cause| {
         let hint = if sys::may_be_locked(&cause) { "; close any program that uses it" } else { "" };
@@ -107,5 +113,97 @@ fn retry<T>(attempt: impl Fn() -> io::Result<T>, mut wait: impl FnMut(Duration))
             }
             result => return result,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_read_only_file_and_a_folder_are_in_nobodys_way() {
+        let folder = tempfile::tempdir().unwrap();
+        let [kept, new] = ["kept", "new"].map(|name| folder.path().join(name));
+        let write_read_only = |path: &Path, text| {
+            write(path, text).unwrap();
+            let mut permissions = path.metadata().unwrap().permissions();
+            permissions.set_readonly(true);
+            std::fs::set_permissions(path, permissions).unwrap();
+        };
+        write_read_only(&kept, "old");
+        write_read_only(&new, "new");
+        rename(&new, &kept).unwrap();
+        assert_eq!(read(&kept).unwrap(), b"new");
+        let time = SystemTime::UNIX_EPOCH + Duration::from_secs(1 << 30);
+        for path in [&kept, folder.path()] {
+            set_modified(path, time).unwrap();
+            assert_eq!(path.metadata().unwrap().modified().unwrap(), time);
+        }
+        remove_file(&kept).unwrap();
+        remove_dir(folder.path()).unwrap();
+    }
+
+    #[test]
+    fn two_names_of_a_file_have_one_status() {
+        let folder = tempfile::tempdir().unwrap();
+        let paths = ["one", "same", "other"].map(|name| folder.path().join(name));
+        write(&paths[0], "").and_then(|()| write(&paths[2], "")).unwrap();
+        std::fs::hard_link(&paths[0], &paths[1]).unwrap();
+        let [one, same, other] = paths.map(|it| status(&it, &it.metadata().unwrap()).unwrap());
+        assert!(one == same && one.id != other.id);
+        assert_eq!((one.links, other.links), (2, 1));
+    }
+
+    #[test]
+    fn a_folder_is_held_by_one_at_a_time() {
+        let folder = tempfile::tempdir().unwrap();
+        let is_free = || sys::open_for_locking(folder.path()).unwrap().try_lock().is_ok();
+        let held = lock_folder(folder.path()).unwrap();
+        assert!(!is_free());
+        drop(held);
+        assert!(is_free());
+    }
+
+    /// As a virus scanner holds it.
+    #[cfg(windows)]
+    fn hold(path: &Path) -> File {
+        use std::os::windows::fs::OpenOptionsExt;
+        File::options().read(true).share_mode(0).open(path).unwrap()
+    }
+
+    #[test]
+    #[cfg(windows)]
+    fn a_file_that_is_briefly_locked_is_tried_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let [file, other] = ["file", "other"].map(|name| folder.path().join(name));
+        let attempts: [&dyn Fn() -> io::Result<()>; 5] = [
+            &|| File::open(&file).map(drop),
+            &|| File::create(&file).map(drop),
+            &|| sys::rename(&file, &other),
+            &|| sys::rename(&other, &file),
+            &|| sys::remove_file(&file),
+        ];
+        for attempt in attempts {
+            write(&file, "").and_then(|()| write(&other, "")).unwrap();
+            let (mut holder, mut waits) = (Some(hold(&file)), 0);
+            let let_go_at_the_third = |_| {
+                waits += 1;
+                holder.take_if(|_| waits == 3);
+            };
+            retry(attempt, let_go_at_the_third).unwrap();
+            assert_eq!(waits, 3);
+        }
+    }
+
+    #[test]
+    #[cfg(windows)]
+    fn a_file_that_stays_locked_is_named_and_a_missing_one_is_not_waited_for() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("app.exe");
+        assert!(retry(|| sys::remove_file(&file), |_| panic!("it waited")).is_err());
+        write(&file, "").unwrap();
+        let _holder = hold(&file);
+        let message = remove_file(&file).unwrap_err().to_string();
+        assert!(message.contains("app.exe") && message.ends_with("close any program that uses it"));
     }
 }

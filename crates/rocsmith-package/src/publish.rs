@@ -22,8 +22,7 @@ pub(crate) struct Offer {
 /// `manifest` describes this run, and has no artifacts yet.
 pub(crate) fn publish(out: &Path, mut manifest: Manifest, offers: &[Offer]) -> Result<Manifest> {
     fs_err::create_dir_all(out)?;
-    let lock = fs_err::File::open(out)?;
-    lock.file().lock()?;
+    let _lock = rocsmith_os::fs::lock_folder(out)?;
 
     let earlier = Manifest::read(out)?;
     let listed = || earlier.iter().flat_map(|manifest| &manifest.artifacts);

@@ -30,7 +30,8 @@ impl<'a> Profile<'a> {
             ("AWS_CONFIG_FILE", ".aws/config", &[name.clone(), format!("profile {name}")][..]),
             ("AWS_SHARED_CREDENTIALS_FILE", ".aws/credentials", std::slice::from_ref(&name)),
         ] {
-            let at_home = || Some(PathBuf::from(variables.get("HOME")?).join(usual));
+            let home = variables.get("HOME").or_else(|| variables.get("USERPROFILE"));
+            let at_home = || Some(PathBuf::from(home?).join(usual));
             let named = variables.get(variable).map(PathBuf::from);
             let text = match named {
                 Some(file) => fs_err::read_to_string(file).map_err(|cause| {

@@ -273,3 +273,36 @@ pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     };
     write().context(format!("cannot write {}", path.display()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_that_was_refused_the_whole_cache_still_holds_its_share() {
+        let dir = tempfile::tempdir().unwrap();
+        let [one, other] = [(); 2].map(|()| Store::open(dir.path()).unwrap());
+        for store in [&one, &other, &one] {
+            assert!(store.clear(Area::BUILT).unwrap_err().message().starts_with("another run"));
+        }
+        drop(other);
+        one.clear(Area::BUILT).unwrap();
+        assert!(Store::open(dir.path()).unwrap().clear(Area::BUILT).is_err());
+    }
+
+    #[test]
+    fn a_cache_without_results_has_the_downloads_and_leaves_them() {
+        let dir = tempfile::tempdir().unwrap();
+        let store = Store::open(dir.path()).unwrap();
+        for area in [Area::Downloads, Area::Components] {
+            write_atomically(&store.path(area, "entry"), "").unwrap();
+        }
+        let folder = store.without_results().unwrap();
+        let other = Store::open(folder.path()).unwrap();
+        assert!(other.find(Area::Downloads, "entry").is_some());
+        assert!(other.find(Area::Components, "entry").is_none());
+        drop(other);
+        tree::empty(folder.path()).unwrap();
+        assert!(store.find(Area::Downloads, "entry").is_some());
+    }
+}

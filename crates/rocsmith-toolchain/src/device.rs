@@ -1,9 +1,12 @@
-//! The AMD GPUs of this machine, as the kernel's compute driver lists them.
+//! The AMD GPUs of this machine, as the kernel's compute driver or, on Windows, the SDK lists them.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use rocsmith_os::IS_WINDOWS;
 use rocsmith_target::{Processor, Target};
+
+use crate::{Process, hip_info};
 
 const TOPOLOGY: &str = "/sys/class/kfd/kfd/topology/nodes";
 
@@ -18,6 +21,7 @@ pub const VISIBILITY_VARIABLES: [&str; 4] =
 pub struct Gpu {
     /// Without features: only the runtime knows their settings.
     pub target: Target,
+    /// Windows has none, so there it is a name alone.
     pub render_node: PathBuf,
     /// The number by which the runtime knows it.
     pub index: usize,
@@ -31,16 +35,30 @@ pub struct Gpus {
     pub forbidden: Vec<Gpu>,
 }
 
-/// Empty where there is no driver or no GPU. Needs no part of ROCm.
+/// Empty where there is no driver or no GPU. On Linux it needs no part of ROCm.
 pub fn local_gpus() -> Vec<Target> {
-    gpus_in(Path::new(TOPOLOGY), |_| true).usable.into_iter().map(|gpu| gpu.target).collect()
+    all_gpus(|_| true).usable.into_iter().map(|gpu| gpu.target).collect()
+}
+
+fn all_gpus(opens: impl Fn(&Path) -> bool) -> Gpus {
+    if !IS_WINDOWS {
+        return gpus_in(Path::new(TOPOLOGY), opens);
+    }
+    let unhidden =
+        |program| VISIBILITY_VARIABLES.iter().fold(Process::new(program), Process::env_remove);
+    let listing = hip_info::find().and_then(|program| unhidden(program).read().ok());
+    let gpu = |(index, listed): (usize, hip_info::Listed)| {
+        let target = Target::new(listed.target?.processor(), None, None);
+        Some(Gpu { target, render_node: format!("device#{index}").into(), index, unique_id: 0 })
+    };
+    let listed = hip_info::parse(&listing.unwrap_or_default()).into_iter().enumerate();
+    Gpus { usable: listed.filter_map(gpu).collect(), forbidden: Vec::new() }
 }
 
 impl Gpus {
     pub fn find() -> Gpus {
         let opens = |node: &Path| File::options().read(true).write(true).open(node).is_ok();
-        let mut gpus =
-            gpus_in(Path::new(TOPOLOGY), |node| opens(Path::new(COMPUTE_NODE)) && opens(node));
+        let mut gpus = all_gpus(|node| opens(Path::new(COMPUTE_NODE)) && opens(node));
         let [runtimes, hips @ ..] = VISIBILITY_VARIABLES.map(|name| std::env::var(name).ok());
         gpus.narrow(runtimes.as_deref(), hips.iter().flatten().next().map(String::as_str));
         gpus
@@ -72,6 +90,18 @@ impl Gpu {
         }
     }
 
+    /// The file that runs on this machine lock, to take turns on it.
+    pub fn open_for_locking(&self) -> std::io::Result<File> {
+        match IS_WINDOWS {
+            true => File::options()
+                .create(true)
+                .truncate(false)
+                .write(true)
+                .open(std::env::temp_dir().join(format!("rocsmith-{}", self.node_name()))),
+            false => File::open(&self.render_node),
+        }
+    }
+
     /// Such as `renderD128`.
     pub fn node_name(&self) -> String {
         self.render_node.file_name().unwrap_or_default().to_string_lossy().into()
@@ -80,6 +110,9 @@ impl Gpu {
 
 /// Only AMD's separate driver has a version. The kernel's own goes by that of the kernel.
 pub fn driver_version() -> String {
+    if IS_WINDOWS {
+        return "AMD's driver for Windows".into();
+    }
     let read = |file| std::fs::read_to_string(file).map(|text| text.trim().to_string());
     match (read("/sys/module/amdgpu/version"), read("/proc/sys/kernel/osrelease")) {
         (Ok(version), _) => format!("amdgpu {version}"),

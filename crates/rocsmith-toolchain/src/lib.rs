@@ -8,6 +8,7 @@ mod discovery;
 mod distro_flags;
 mod failure;
 mod forward;
+pub mod hip_info;
 mod hip_version;
 mod limited;
 mod process;

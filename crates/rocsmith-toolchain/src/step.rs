@@ -88,7 +88,7 @@ impl Step<'_> {
         let (mut log, mut output) = (fs_err::File::open(self.log.path())?, Vec::new());
         log.seek(SeekFrom::Start(start.max(log.metadata()?.len().saturating_sub(MOST_OUTPUT))))?;
         log.take(MOST_OUTPUT).read_to_end(&mut output)?;
-        Ok((ending, String::from_utf8_lossy(&output).into()))
+        Ok((ending, String::from_utf8_lossy(&output).replace("\r\n", "\n")))
     }
 
     /// Runs a command and returns its standard output. Only standard error is logged.

@@ -38,9 +38,10 @@ enum Running {
 
 impl Console {
     pub fn new(options: &Options) -> Self {
+        // Windows' own consoles set no TERM.
         let can_draw = std::io::stderr().is_terminal()
             && std::env::var_os("CI").is_none()
-            && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
+            && std::env::var_os("TERM").map_or(rocsmith_os::IS_WINDOWS, |term| term != "dumb");
         Console {
             json: options.json,
             verbose: options.verbose,

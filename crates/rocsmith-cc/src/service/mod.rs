@@ -13,6 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rocsmith_diagnostic::{Error, Result};
 use rocsmith_os::channel::Stream;
+use rocsmith_os::path::Style;
 use rocsmith_remote::RemoteCache;
 use rocsmith_store::{Area, Store, hash_file, tree};
 
@@ -126,9 +127,8 @@ impl Service {
             Request::Hello { source } => reply(stream, self.instructions(&source)),
             Request::Put { name, size } => reply(stream, self.put(&name, size, reader)?),
             Request::RemoteRecords { key } => {
-                let list = Path::new("records").join(checked(&key)?);
-                let records =
-                    self.store.remote().map(|it| it.list(Area::Compiles, &list.to_string_lossy()));
+                let list = format!("records/{}", checked(&key)?.display());
+                let records = self.store.remote().map(|it| it.list(Area::Compiles, &list));
                 reply(stream, records.unwrap_or_default())
             }
             Request::Fetch { name } => {
@@ -168,9 +168,9 @@ impl Service {
         let project = locked(&self.project);
         let precompile = match &project.leading_includes {
             _ if !project.precompile.is_empty() => Precompile::Named(project.precompile.clone()),
-            Some(plan) => {
-                plan.get(source).map_or(Precompile::Nothing, |count| Precompile::Leading(*count))
-            }
+            Some(plan) => plan
+                .get(&*Style::HOST.comparable(source))
+                .map_or(Precompile::Nothing, |count| Precompile::Leading(*count)),
             None => Precompile::Leading(0),
         };
         Instructions {
@@ -190,7 +190,12 @@ impl Service {
         if !is_whole || !(name.starts_with("notes") || name.ends_with(hash_file(&staged)?)) {
             return Err(Error::failed("a file arrived damaged"));
         }
-        self.store.publish(&staged, &self.store.folder(Area::Compiles).join(name))
+        let path = self.store.folder(Area::Compiles).join(name);
+        // A compiler may have the same bytes open for minutes, and Windows cannot replace them then.
+        if hash_file(&path).is_ok_and(|hash| name.ends_with(hash)) {
+            return tree::touch(&path);
+        }
+        self.store.publish(&staged, &path)
     }
 
     fn record(&self, facts: Vec<Fact>) -> Result<()> {

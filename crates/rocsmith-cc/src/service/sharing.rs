@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use rocsmith_diagnostic::Result;
+use rocsmith_os::path::forward_slashes;
 use rocsmith_store::{Area, MOST_LISTED, Store, hash_file};
 
 use crate::cache::{Record, newest_first};
@@ -26,13 +27,13 @@ pub(super) fn fetch_blob(store: &Store, name: &Path) -> Result<bool> {
 /// If `name` is a record, offers it with its result.
 pub(super) fn offer(store: &Store, name: &Path, is_new: bool) -> Option<()> {
     let remote = store.remote()?;
-    let list = name.parent().filter(|list| list.starts_with("records"))?.to_str()?;
+    let list = forward_slashes(name.parent().filter(|list| list.starts_with("records"))?);
     let file = store.folder(Area::Compiles).join(name);
     let blob = Record::unpack(&std::fs::read(&file).ok()?)?.blob_name();
     let mut offer = store.offer_of(Area::Compiles, super::checked(&blob).ok()?.display(), is_new);
     let mut magic = [0; 4];
     std::fs::File::open(&offer.path).ok()?.read_exact(&mut magic).ok()?;
-    offer.listed_in = Some((list.into(), file));
+    offer.listed_in = Some((list, file));
     (magic != PRECOMPILED_HEADER_MAGIC).then(|| remote.offer(offer))
 }
 

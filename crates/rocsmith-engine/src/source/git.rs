@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Context, Error, Result};
+use rocsmith_os::path::Style;
 use rocsmith_recipe::{Origin, Source};
 use rocsmith_store::{Area, tree};
 use rocsmith_toolchain::Process;
@@ -25,7 +26,13 @@ struct Submodule {
 
 /// git on the files in `work`. The user's settings must not change their bytes, or run hooks.
 pub(crate) fn git(repository: &Path, work: &Path) -> Process {
-    let settings = ["core.autocrlf=false", "core.eol=lf", "core.hooksPath=/dev/null", "gc.auto=0"];
+    let settings = [
+        "core.autocrlf=false",
+        "core.eol=lf",
+        "core.hooksPath=/dev/null",
+        "core.longpaths=true",
+        "gc.auto=0",
+    ];
     Process::new("git")
         .args(settings.into_iter().flat_map(|setting| ["-c", setting]))
         .env("GIT_TERMINAL_PROMPT", "0")
@@ -114,7 +121,10 @@ impl Fetcher<'_> {
 }
 
 fn is_local(url: &str) -> bool {
-    url.starts_with(['/', '.']) || url.starts_with("file:") || !url.contains(':')
+    url.starts_with('.')
+        || Style::HOST.is_absolute(url)
+        || url.starts_with("file:")
+        || !url.contains(':')
 }
 
 /// From `ls-tree -rz` and `config --null --list`. A commit without an address is left out, as by git.

@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Context, Error, Result, SourceFile};
 use rocsmith_environment::host::{self, Need};
+use rocsmith_os::IS_WINDOWS;
 use rocsmith_recipe::{BuildSystem, Component, Extra, Origin, Source, Stack};
 use rocsmith_store::{Area, Inputs, Key, Store, tree};
 
@@ -163,7 +164,11 @@ pub fn source_needs(source: &Source) -> Vec<Need> {
         Source::Git { .. } => vec![host::GIT],
         Source::Archive { url, debian, .. } => {
             let archive = debian.iter().flat_map(|_| host::ARCHIVE_NEEDS);
-            url.iter().map(|_| host::CURL).chain(archive).collect()
+            match IS_WINDOWS {
+                // Debian's archive is out of reach there, and CMake unpacks.
+                true => url.iter().map(|_| host::CURL).chain([host::CMAKE]).collect(),
+                false => url.iter().map(|_| host::CURL).chain(archive).collect(),
+            }
         }
     }
 }

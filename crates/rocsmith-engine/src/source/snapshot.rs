@@ -97,7 +97,7 @@ impl Snapshot {
 
     pub(super) fn add_to(&self, inputs: &mut Inputs, scope: Scope) {
         for (path, item) in &self.items {
-            let name = format!("`{}`", path.display());
+            let name = format!("`{}`", rocsmith_os::path::forward_slashes(path));
             match item {
                 _ if scope == Scope::Configuration && is_only_compiled(path) => {
                     inputs.add(name, "code")

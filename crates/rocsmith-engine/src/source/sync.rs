@@ -51,10 +51,7 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let write_old = |path: &str, text: &str| {
             rocsmith_store::write_atomically(&dir.path().join(path), text).unwrap();
-            std::fs::File::open(dir.path().join(path))
-                .unwrap()
-                .set_modified(SystemTime::UNIX_EPOCH)
-                .unwrap();
+            rocsmith_os::fs::set_modified(&dir.path().join(path), SystemTime::UNIX_EPOCH).unwrap();
         };
         for (path, text) in [
             ("kept/same", "1"),

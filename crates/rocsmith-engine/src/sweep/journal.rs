@@ -1,6 +1,6 @@
 //! The tests that an unfinished sweep has run. Its builds are in the cache.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
@@ -32,7 +32,10 @@ impl Journal {
     pub fn open(folder: &Path, build: &str, starts_afresh: bool) -> Result<Journal> {
         fs_err::create_dir_all(folder)?;
         let path = folder.join(FILE);
-        let mut file = fs_err::OpenOptions::new().create(true).append(true).open(&path)?;
+        // Windows neither locks nor shortens a file that is open for appending, and lets only the
+        // handle that holds the lock read it.
+        let mut options = fs_err::OpenOptions::new();
+        let mut file = options.create(true).truncate(false).read(true).write(true).open(&path)?;
         if let Err(std::fs::TryLockError::WouldBlock) = file.file().try_lock() {
             return Err(Error::failed(format!("another sweep is writing to {}", folder.display()))
                 .help("wait for it, or name another folder with `--out`"));
@@ -40,7 +43,9 @@ impl Journal {
         if starts_afresh {
             file.set_len(0)?;
         }
-        let text = String::from_utf8_lossy(&fs_err::read(&path)?).into_owned();
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        let text = String::from_utf8_lossy(&bytes);
         let lines = text.lines().filter_map(|line| serde_json::from_str::<Line>(line).ok());
         let earlier = lines.filter(|line| line.build == build).collect();
         // The last line may have been cut short.

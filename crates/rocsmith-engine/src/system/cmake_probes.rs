@@ -40,6 +40,7 @@ pub(super) fn answers(objects: &Path, restored: &str) -> Result<String> {
 fn select(cache: &str, log: &str, restored: &str) -> String {
     let mut neutral: BTreeSet<&str> = variables(restored).map(|variable| variable.name).collect();
     let mut for_a_gpu = BTreeSet::new();
+    let log = log.replace("\r\n", "\n");
     for event in log.split("\n  -\n").filter(|event| event.contains("kind: \"try_compile")) {
         let name = event.split_once("variable: \"").and_then(|(_, rest)| rest.split('"').next());
         let Some(name) = name else { continue };

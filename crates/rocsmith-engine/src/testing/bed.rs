@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Context, Result};
 use rocsmith_environment::Throwaway;
+use rocsmith_os::IS_WINDOWS;
+use rocsmith_os::path::forward_slashes;
 use rocsmith_recipe::{Placeholder, Template};
 use rocsmith_store::{Store, tree, write_atomically};
 use rocsmith_target::Target;
@@ -65,7 +67,7 @@ impl<'a> MadeBed<'a> {
             bed.trees.iter().try_for_each(|tree| tree::copy(tree, &installed))?;
         }
         let mut made = MadeBed {
-            installed: installed.display().to_string(),
+            installed: forward_slashes(&installed),
             gpu: wanted.gpu,
             variables: BTreeMap::new(),
             _folder: folder,
@@ -106,6 +108,11 @@ impl<'a> MadeBed<'a> {
     /// The test sees this GPU and no other.
     fn give(&mut self, device: Option<&Gpu>) {
         match device {
+            // Only HIP's own variable counts there, and an empty one hides nothing.
+            _ if IS_WINDOWS => {
+                let index = device.map_or("-1".into(), |gpu| gpu.index.to_string());
+                self.variables.insert(VISIBILITY_VARIABLES[1], index.into());
+            }
             _ if self.is_on_host() => {
                 let index = device.map(|gpu| gpu.index.to_string()).unwrap_or_default();
                 self.variables.insert(VISIBILITY_VARIABLES[0], index.into());
@@ -120,8 +127,8 @@ impl<'a> MadeBed<'a> {
 
     fn value(&self, placeholder: Placeholder) -> String {
         match placeholder {
-            Placeholder::Source => self.home.join(SOURCE).display().to_string(),
-            Placeholder::Artifacts => self.home.join(&self.kit.artifacts).display().to_string(),
+            Placeholder::Source => forward_slashes(self.home.join(SOURCE)),
+            Placeholder::Artifacts => forward_slashes(self.home.join(&self.kit.artifacts)),
             Placeholder::Gpus => {
                 self.gpu.map_or_else(|| self.bed.gpus.join(","), |it| it.to_string())
             }
@@ -157,8 +164,7 @@ fn relocate_test_lists(objects: &Path, from: &Path, to: &Path) -> Result<()> {
     for (path, _) in lists {
         let Ok(mut text) = std::fs::read_to_string(objects.join(&path)) else { continue };
         for name in [SOURCE, OBJECTS] {
-            text =
-                text.replace(&*from.join(name).to_string_lossy(), &to.join(name).to_string_lossy());
+            text = text.replace(&forward_slashes(from.join(name)), &forward_slashes(to.join(name)));
         }
         write_atomically(&objects.join(path), text)?;
     }

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use rocsmith_diagnostic::{Error, Result};
+use rocsmith_os::IS_WINDOWS;
 use rocsmith_report::Device;
 use rocsmith_target::{Target, TargetList};
-use rocsmith_toolchain::{Ending, Gpu, Gpus, Process, Step, driver_version};
+use rocsmith_toolchain::{Ending, Gpu, Gpus, Process, Step, driver_version, hip_info};
 
 use super::Wanted;
 use super::bed::MadeBed;
 
 const ANSWERS_WITHIN: Duration = Duration::from_secs(30);
-const NOT_INSTALLED: Ending = Ending::Exited(127);
 
 /// Whether the runtime might pick the code for `wanted`, out of all that was `built`, on `device`.
 pub(super) fn may_load(device: Target, wanted: Target, built: &TargetList) -> bool {
@@ -44,6 +44,10 @@ pub(super) fn why_none(gpus: &Gpus, wanted: Target, built: &TargetList) -> Strin
             gpu.target,
             gpu.render_node.display()
         ),
+        _ if gpus.usable.is_empty() && IS_WINDOWS => {
+            "no AMD GPU to run it on was found: the HIP SDK's hipInfo.exe is missing, or lists none"
+                .into()
+        }
         _ if gpus.usable.is_empty() => "this machine has no AMD GPU to run it on".into(),
         _ => format!("this machine has no {wanted}, only {}", names(&gpus.usable)),
     }
@@ -59,13 +63,23 @@ pub(super) enum Answer {
 /// Asks the runtime that the test would use.
 pub(super) fn probe(step: &Step<'_>, bed: &MadeBed<'_>, gpu: &Gpu) -> Result<Answer> {
     let script = "PATH=$PATH:${ROCM_PATH:-/opt/rocm}/bin; exec rocminfo";
-    let rocminfo = bed.command(Process::new("sh").args(["-c", script]));
-    let (ending, output) = step.run_limited(&rocminfo, ANSWERS_WITHIN)?;
-    let (target, name) = match (ending, first_gpu(&output)) {
-        (NOT_INSTALLED, _) => (gpu.target, None),
+    let (program, process) = match IS_WINDOWS {
+        true => ("hipInfo", Process::new(hip_info::find().unwrap_or("hipInfo".as_ref()))),
+        false => ("rocminfo", Process::new("sh").args(["-c", script])),
+    };
+    let (ending, output) = step.run_limited(&bed.command(process), ANSWERS_WITHIN)?;
+    let found = match IS_WINDOWS {
+        true => hip_info::parse(&output)
+            .into_iter()
+            .next()
+            .and_then(|it| Some((it.target?, it.product))),
+        false => first_gpu(&output),
+    };
+    let (target, name) = match (ending, found) {
+        (Ending::NOT_FOUND, _) => (gpu.target, None),
         (Ending::Exited(0), Some(found)) => found,
         (Ending::TimedOut, _) => {
-            return Ok(Answer::Silent(format!("rocminfo did not end within {ANSWERS_WITHIN:?}")));
+            return Ok(Answer::Silent(format!("{program} did not end within {ANSWERS_WITHIN:?}")));
         }
         _ => return Ok(Answer::Silent(super::verdict::last_lines(&output))),
     };

@@ -2,11 +2,13 @@
 //! its component, so that testing never changes what is shipped.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::env::consts::{DLL_EXTENSION, DLL_SUFFIX};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rocsmith_diagnostic::{Context, Error, Result};
+use rocsmith_os::IS_WINDOWS;
 use rocsmith_recipe::{BuildSystem, CargoBuild, CmakeBuild, Component, Runner, Stack, Suite};
 use rocsmith_store::{Area, Key, Store, tree};
 use serde::{Deserialize, Serialize};
@@ -266,7 +268,8 @@ impl<'a> Order<'a> {
         {
             let inner =
                 |path: &Path| path.strip_prefix(&kit.built_in).unwrap_or(path).to_path_buf();
-            let is_library = |path: &&PathBuf| path.extension().is_some_and(|it| it == "so");
+            let is_library =
+                |path: &&PathBuf| path.extension().is_some_and(|it| it == DLL_EXTENSION);
             let kept = artifact.filenames.iter().filter(is_library).chain(&artifact.executable);
             files.extend(
                 kept.filter_map(|it| it.strip_prefix(&site.objects.inside).ok()).map(PathBuf::from),
@@ -291,12 +294,13 @@ impl<'a> Order<'a> {
 
     fn installed_libraries(&self) -> Result<BTreeSet<OsString>> {
         let layout = self.task.own_layout(self.builder.environment);
-        let folder = format!(".{}/{}", layout.prefix(), layout.libdir());
+        let libraries = if IS_WINDOWS { "bin".into() } else { layout.libdir() };
+        let folder = format!(".{}/{libraries}", layout.prefix());
         let own = self.products.last().map(|product| product.tree(layout).join(folder));
         let entries = own.iter().flat_map(std::fs::read_dir).flatten();
         let mut names: BTreeSet<_> =
             entries.map(|it| Ok(it?.file_name())).collect::<Result<_>>()?;
-        names.retain(|name| name.to_string_lossy().contains(".so"));
+        names.retain(|name| name.to_string_lossy().contains(DLL_SUFFIX));
         Ok(names)
     }
 }

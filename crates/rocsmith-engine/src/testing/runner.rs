@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use rocsmith_diagnostic::Result;
+use rocsmith_os::IS_WINDOWS;
 use rocsmith_recipe::{Runner, Suite, Values};
 use rocsmith_report::Case;
 use rocsmith_store::tree;
@@ -41,8 +42,16 @@ pub(super) fn attempt(
         true => bed.home.join(&bed.kit.artifacts),
         false => bed.scratch.inside.clone(),
     };
-    // Through `env`, a program that is missing fails alike in a root and on the host.
-    let own = Process::new("env").arg("--").args(&words).dir(dir);
+    let own = match words.split_first().filter(|_| IS_WINDOWS) {
+        // Windows would look for a relative path from this program's folder.
+        Some((program, rest)) if program.contains(['/', '\\']) => {
+            Process::new(dir.join(program)).args(rest)
+        }
+        Some((program, rest)) => Process::new(program).args(rest),
+        // Through `env`, a program that is missing fails alike in a root and on the host.
+        None => Process::new("env").arg("--").args(&words),
+    }
+    .dir(dir);
     let process = match suite.runner {
         Runner::Cargo => return run_programs(bed, &words, run),
         Runner::Command => own,

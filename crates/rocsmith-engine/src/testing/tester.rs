@@ -119,7 +119,7 @@ impl Tester<'_> {
         let mut has_waited = false;
         while is_due(&lock(board)).is_some() {
             // Other runs on this machine take turns through the same lock.
-            let node = std::fs::File::open(&gpu.render_node).ok();
+            let node = gpu.open_for_locking().ok();
             if node
                 .as_ref()
                 .is_some_and(|it| matches!(it.try_lock(), Err(std::fs::TryLockError::WouldBlock)))
@@ -197,7 +197,7 @@ impl Tester<'_> {
     fn take_turn(&self, job: &Ready<'_>, gpu: Option<&Gpu>, why: &str) -> Turn {
         let (wanted, log) = (job.wanted, log_path(job.wanted));
         let mut test = Test {
-            log: Some(log.display().to_string()),
+            log: Some(rocsmith_os::path::forward_slashes(&log)),
             packages: job.bed.origins.clone(),
             ..blank(wanted)
         };

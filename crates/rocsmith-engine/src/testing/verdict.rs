@@ -1,5 +1,6 @@
 //! From how a test's runs went to its state, with the reason.
 
+use rocsmith_os::IS_WINDOWS;
 use rocsmith_recipe::{Runner, Suite};
 use rocsmith_report::{Blame, Case, Failure, Test, TestState};
 use rocsmith_target::Target;
@@ -10,7 +11,11 @@ use super::runner::Attempt;
 
 /// Automake's convention, which Meson and most shell tests follow.
 const SKIPPED: Ending = Ending::Exited(77);
-const KILLED: Ending = Ending::Exited(128 + 9);
+const KILLED: Ending = Ending::Exited(if IS_WINDOWS { NO_MEMORY } else { 128 + 9 });
+
+/// Windows' own reasons to end a program.
+const NO_MEMORY: i32 = 0xC000_0017_u32.cast_signed();
+const DLL_NOT_FOUND: i32 = 0xC000_0135_u32.cast_signed();
 
 pub(crate) fn last_lines(output: &str) -> String {
     let lines = Vec::from_iter(output.trim().lines().rev().take(20));
@@ -49,7 +54,13 @@ pub(super) fn judge(test: &mut Test, suite: &Suite, attempt: Attempt, device: Op
             format!("it was killed at its time limit of {} s", suite.timeout_seconds),
         ),
         KILLED => (TestState::Failed, "it was killed, probably because memory ran out".into()),
-        Ending::Exited(code @ 129..193) => {
+        Ending::Exited(DLL_NOT_FOUND) => {
+            (TestState::Failed, "a DLL that it needs is missing".into())
+        }
+        Ending::Exited(code @ ..-255) => {
+            (TestState::Failed, format!("it crashed with {code:#010X}"))
+        }
+        Ending::Exited(code @ 129..193) if !IS_WINDOWS => {
             (TestState::Failed, format!("it died of signal {}", code - 128))
         }
         _ if failed > 0 => (TestState::Failed, format!("{failed} of {total} cases failed")),

@@ -26,6 +26,10 @@ pub(crate) fn open_attributes(path: &Path) -> io::Result<File> {
     File::open(path)
 }
 
+pub(crate) fn open_for_locking(folder: &Path) -> io::Result<File> {
+    File::open(folder)
+}
+
 pub(crate) fn mode(metadata: &Metadata) -> u32 {
     metadata.permissions().mode() & 0o7777
 }

@@ -72,6 +72,11 @@ pub(crate) fn open_attributes(path: &Path) -> io::Result<File> {
         .open(path)
 }
 
+/// Only a file can be locked.
+pub(crate) fn open_for_locking(folder: &Path) -> io::Result<File> {
+    File::options().create(true).truncate(false).write(true).open(folder.join(".rocsmith-lock"))
+}
+
 pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
     despite_read_only(to, || std::fs::rename(from, to))
 }
