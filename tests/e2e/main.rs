@@ -35,4 +35,7 @@ mod sources;
 mod structure;
 mod target_lists;
 mod testing;
+#[expect(dead_code, reason = "xtask uses the rest")]
+#[path = "../../xtask/src/tools.rs"]
+mod tools;
 mod versions;

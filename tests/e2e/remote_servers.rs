@@ -10,6 +10,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use rocsmith_store::Store;
 
 use crate::harness::{Project, ROCSMITH, Run, cache};
+use crate::tools::Tool;
 
 pub const SECRET: &str = "hunter2/+secret";
 pub const KEYS: [(&str, &str); 2] =
@@ -22,21 +23,9 @@ pub fn rclone() -> &'static Path {
             let help = Command::new(program).args(["serve", "s3", "--help"]).output();
             help.is_ok_and(|help| String::from_utf8_lossy(&help.stdout).contains("--auth-key"))
         };
-        let prefix = Path::new(env!("CARGO_TARGET_TMPDIR")).join("rclone");
-        let own = prefix.join("bin/rclone");
-        let mut candidates =
-            rocsmith_toolchain::find_program("rclone").into_iter().chain([own.clone()]);
-        candidates.find(serves_s3).unwrap_or_else(|| {
-            let has_micromamba = rocsmith_toolchain::find_program("micromamba").is_some();
-            assert!(
-                has_micromamba,
-                "this test needs rclone 1.65 or later, or micromamba to get it"
-            );
-            let create =
-                ["create", "--yes", "--quiet", "--channel", "conda-forge", "rclone", "--prefix"];
-            Run::of(Command::new("micromamba").args(create).arg(prefix)).succeeds();
-            own
-        })
+        let within = Path::new(env!("CARGO_TARGET_TMPDIR"));
+        let rclone = Tool::CondaForge("rclone", "1");
+        rclone.provide(within, &rocsmith_diagnostic::Silent, serves_s3).unwrap()
     });
     &RCLONE
 }

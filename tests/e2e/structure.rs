@@ -69,6 +69,27 @@ fn the_toolkit_has_no_special_case_for_the_in_tree_stack() {
 }
 
 #[test]
+fn platform_differences_live_in_one_crate() {
+    let conditions = ["unix", "windows", "target_os", "target_family"];
+    // With what works alike only by way of that crate.
+    let calls = ["os::unix", "os::windows", "std::os", "libc::", "windows_sys"]
+        .into_iter()
+        .chain([".canonicalize()", "fs::canonicalize", "fs_err::canonicalize", "fs_err::rename"]);
+    for name in LAYERS.concat().into_iter().filter(|name| *name != "rocsmith-os") {
+        for (file, text) in code(Path::new(name).join("src")) {
+            let text = text.split("#[cfg(all(test").next().unwrap();
+            for call in calls.clone() {
+                assert!(!text.contains(call), "{file} has `{call}`: use rocsmith-os");
+            }
+            for line in text.lines().filter(|line| line.contains("#[cfg") || line.contains("cfg!("))
+            {
+                assert!(!conditions.iter().any(|it| line.contains(it)), "{file} has `{line}`");
+            }
+        }
+    }
+}
+
+#[test]
 fn only_the_hip_crate_touches_the_runtime() {
     let users: Vec<_> = crates()
         .into_iter()

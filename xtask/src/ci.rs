@@ -11,6 +11,7 @@ use rocsmith_environment::host::{self, Need};
 use rocsmith_toolchain::Process;
 
 use crate::tools::Tool;
+use crate::windows;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,11 +30,13 @@ enum Part {
     Fmt,
     /// clippy on all targets, with warnings denied
     Clippy,
+    /// The same for Windows, with Microsoft's ABI
+    Msvc,
     /// shellcheck on every shell script
     Shellcheck,
     /// pyflakes on every Python file
     Pyflakes,
-    /// actionlint on the GitHub workflow in ci/
+    /// actionlint on the GitHub workflows in ci/
     Actionlint,
     /// The tests that need no ROCm
     Unit,
@@ -61,6 +64,8 @@ enum Part {
     Unprivileged,
     /// Long: the pipelines in ci/, run by act, gitlab-ci-local and Groovy
     Pipelines,
+    /// Long: the unit tests of the crates that Windows bears on, under Wine
+    WineUnit,
 }
 
 impl Part {
@@ -75,7 +80,7 @@ impl Part {
     fn needs(self) -> Vec<Need> {
         let tools = [Need::new("cc", "gcc"), Need::new("c++", "g++"), Need::new("rpmbuild", "rpm")];
         match self {
-            Part::Fmt | Part::Clippy => Vec::new(),
+            Part::Fmt | Part::Clippy | Part::Msvc => Vec::new(),
             Part::Shellcheck | Part::Actionlint => {
                 vec![Need::new("shellcheck", "shellcheck"), host::GIT]
             }
@@ -94,6 +99,7 @@ impl Part {
                 ];
                 [Part::E2e.needs(), slurm.into()].concat()
             }
+            Part::WineUnit => host::locked_needs(),
             Part::Unprivileged => {
                 [host::locked_needs(), vec![Need::new("newuidmap", "uidmap")]].concat()
             }
@@ -110,26 +116,24 @@ impl Part {
     }
 
     fn command(self, reporter: &dyn Reporter) -> Result<Process> {
-        let provide = |tool: Tool| tool.provide(&repository().join("target/tools"), reporter);
+        let tools = repository().join("target/tools");
+        let provide = |tool: Tool| tool.provide(&tools, reporter, |_| true);
         let cargo = Process::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
         // Always the whole workspace, so that every part reuses one set of compiled crates.
         let test = cargo.clone().args(["test", "--workspace", "--locked", "--no-fail-fast"]);
         let e2e = test.clone().args(["--test", "e2e", "--", "--ignored"]);
+        let clippy = cargo.clone().args(["clippy", "--workspace", "--locked", "--all-targets"]);
         Ok(match self {
             Part::Fmt => cargo.args(["fmt", "--all", "--check"]),
-            Part::Clippy => cargo.args([
-                "clippy",
-                "--workspace",
-                "--locked",
-                "--all-targets",
-                "--",
-                "-D",
-                "warnings",
-            ]),
+            Part::Clippy => clippy.args(["--", "-D", "warnings"]),
+            Part::Msvc => {
+                windows::for_msvc(clippy, &tools, reporter)?.args(["--", "-D", "warnings"])
+            }
+            Part::WineUnit => windows::unit_tests(cargo)?,
             Part::Shellcheck => Process::new("shellcheck").args(shell_scripts()?),
             Part::Pyflakes => Process::new("pyflakes3").arg("tests"),
             Part::Actionlint => Process::new(provide(Tool::CondaForge("actionlint", "1.7"))?)
-                .arg("ci/github/workflows/sweep.yml"),
+                .args(["ci/github/workflows/sweep.yml", "ci/windows/github.yml"]),
             Part::Pipelines => e2e
                 .arg("long::pipelines::")
                 .env("ACT", provide(Tool::CondaForge("act", "0.2"))?)
@@ -142,7 +146,7 @@ impl Part {
     }
 }
 
-fn repository() -> &'static Path {
+pub fn repository() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
 }
 

@@ -5,6 +5,7 @@ mod bench;
 mod ci;
 mod install;
 mod tools;
+mod windows;
 
 use std::process::ExitCode;
 

@@ -5,21 +5,34 @@ use std::path::{Path, PathBuf};
 use rocsmith_diagnostic::{Error, Reporter, Result};
 use rocsmith_toolchain::{Process, find_program};
 
-/// A program, which has its package's name, and a version.
+/// A package, and a version. Its program has the same name.
 #[derive(Clone, Copy)]
-pub enum Tool {
-    CondaForge(&'static str, &'static str),
-    Npm(&'static str, &'static str),
+pub enum Tool<'a> {
+    CondaForge(&'a str, &'a str),
+    Npm(&'a str, &'a str),
 }
 
-impl Tool {
-    /// The machine's own, or else one that is installed into a folder of `within`.
-    pub fn provide(self, within: &Path, reporter: &dyn Reporter) -> Result<PathBuf> {
+impl Tool<'_> {
+    /// The machine's own if it `suits`, or else one that is installed into a folder of `within`.
+    pub fn provide(
+        self,
+        within: &Path,
+        reporter: &dyn Reporter,
+        suits: impl Fn(&PathBuf) -> bool,
+    ) -> Result<PathBuf> {
+        let (Tool::CondaForge(name, _) | Tool::Npm(name, _)) = self;
+        let own = Path::new("bin").join(name);
+        find_program(name)
+            .filter(suits)
+            .map_or_else(|| Ok(self.install(within, &own, reporter)?.join(&own)), Ok)
+    }
+
+    /// Returns its folder in `within`. One that already holds the path `proof` is left as it is.
+    pub fn install(self, within: &Path, proof: &Path, reporter: &dyn Reporter) -> Result<PathBuf> {
         let (Tool::CondaForge(name, version) | Tool::Npm(name, version)) = self;
         let prefix = within.join(format!("{name}-{version}"));
-        let own = prefix.join("bin").join(name);
-        if let Some(found) = find_program(name).or(own.is_file().then(|| own.clone())) {
-            return Ok(found);
+        if prefix.join(proof).exists() {
+            return Ok(prefix);
         }
         let (installer, args, package) = match self {
             Tool::CondaForge(..) => (
@@ -33,10 +46,10 @@ impl Tool {
         };
         reporter.note(&format!("installing {name} {version} in {}", prefix.display()));
         let install = Process::new(installer).args(args.split(' ')).arg(package);
-        install.arg("--prefix").arg(&prefix).read().map(|_| own).map_err(|error: Error| {
+        install.arg("--prefix").arg(&prefix).read().map(|_| prefix).map_err(|error: Error| {
             error
                 .prefixed(format!("installing {name}"))
-                .help(format!("put {name} or a working {installer} on PATH"))
+                .help(format!("install {name} yourself, or put a working {installer} on PATH"))
         })
     }
 }
