@@ -22,6 +22,6 @@ END
 
 export CARGO_HOME=$work/cargo RUSTC_BOOTSTRAP=1
 export WINEPREFIX=$work/prefix WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml=
-# The server writes the prefix's registry as it ends.
-trap 'wineserver --kill || true' EXIT
+# The server saves the prefix as it ends, and the sandbox would kill it first.
+trap '/usr/lib/*/wine/wineserver --kill || true' EXIT
 cargo "$@"

@@ -216,7 +216,9 @@ impl Builder<'_> {
     /// Runs that share a cache, as a cluster's jobs do, build one component side by side.
     fn take_work_folder(&self, planned: &Planned<'_>) -> Result<(PathBuf, Guard)> {
         const MOST_FOLDERS: usize = 64;
-        let first = self.work_name(planned)?;
+        // Many of Windows' tools stop at paths of 260 characters.
+        let length = if rocsmith_os::IS_WINDOWS { 10 } else { 32 };
+        let first = format!("{:.length$}", self.work_name(planned)?);
         for number in 0..MOST_FOLDERS {
             let name = if number == 0 { first.to_string() } else { format!("{first}-{number}") };
             if let Some(guard) = self.store.try_lock(Area::Work, &name)? {

@@ -24,13 +24,15 @@ mod test_from;
 use std::process::ExitCode;
 
 use rocsmith_diagnostic::{Error, Result};
+use rocsmith_environment::host::require_linux;
 use serde_json::json;
 
-use crate::cli::{EnvVerb, LockVerb};
+use crate::cli::{Env, EnvVerb, Executor, LockVerb};
 use crate::gpus::Asked;
 use crate::{Invocation, Verb};
 
 pub(crate) fn dispatch(invocation: &Invocation<'_>, verb: &Verb) -> Result<ExitCode> {
+    refuse_what_needs_linux(invocation, verb)?;
     if matches!(verb, Verb::Test(_) | Verb::Sweep(_) | Verb::Affected(_)) {
         invocation.refuse_cross_build("this verb")?;
     }
@@ -65,6 +67,25 @@ pub(crate) fn dispatch(invocation: &Invocation<'_>, verb: &Verb) -> Result<ExitC
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Before anything is read or built.
+fn refuse_what_needs_linux(invocation: &Invocation<'_>, verb: &Verb) -> Result<()> {
+    let (what, instead) = match verb {
+        Verb::Repo(_) => ("`repo`", ""),
+        Verb::Lint(_) => ("`lint`", ""),
+        Verb::Shell(_) => ("`shell`", ""),
+        Verb::Lock(_) => ("`lock`", ""),
+        Verb::Env(_) => ("`env`", ""),
+        Verb::Sweep(args) if args.executor == Executor::Slurm => {
+            ("Slurm", "leave out `--executor`")
+        }
+        _ if invocation.options.env == Env::Locked => {
+            ("the locked environment", "use `--env host`")
+        }
+        _ => return Ok(()),
+    };
+    require_linux(what, instead)
 }
 
 fn targets(invocation: &Invocation<'_>, list: &[String]) -> Result<()> {

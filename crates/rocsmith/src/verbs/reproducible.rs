@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Context, Error, Reporter, Result};
 use rocsmith_engine::Output;
+use rocsmith_os::IS_WINDOWS;
+use rocsmith_os::process::exit_code;
 use rocsmith_package::{Format, Manifest};
 use rocsmith_store::{Store, tree};
 use rocsmith_toolchain::Process;
@@ -93,19 +95,20 @@ pub(super) fn run(
     )))
 }
 
-/// Its list of packages joins its messages, since this run has an answer of its own.
 fn dist_command(stack: &Path, out: &Path, umask: &str) -> Result<Process> {
-    Ok(Process::new("sh")
-        .args(["-c", r#"umask "$0" && exec "$@" >&2"#, umask])
-        .arg(std::env::current_exe()?)
-        .arg("dist")
-        .joined_arg("--stack=", stack)
-        .joined_arg("--out=", out))
+    let program = std::env::current_exe()?;
+    let start = match IS_WINDOWS {
+        true => Process::new(program),
+        false => Process::new("sh").args(["-c", r#"umask "$0" && exec "$@""#, umask]).arg(program),
+    };
+    Ok(start.arg("dist").joined_arg("--stack=", stack).joined_arg("--out=", out))
 }
 
 fn build(store: &Store, dist: Process, arguments: &[String]) -> Result<()> {
     let cache = store.without_results()?;
-    let code = dist.joined_arg("--cache-dir=", cache.path()).args(arguments).interact()?;
+    let mut dist = dist.joined_arg("--cache-dir=", cache.path()).args(arguments).command();
+    // Its list of packages joins its messages, since this run has an answer of its own.
+    let code = exit_code(dist.stdout(std::io::stderr()).status()?);
     // Builds leave folders that a plain removal cannot enter.
     tree::empty(cache.path())?;
     match code {
