@@ -11,3 +11,4 @@ mod reports;
 mod slurm;
 mod unprivileged;
 mod upstream;
+mod wine;
