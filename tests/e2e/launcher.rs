@@ -81,6 +81,25 @@ fn the_object_is_the_compilers_own_with_hips_headers() {
 
 #[test]
 #[ignore = "needs the locked environment: cargo xtask ci"]
+fn an_object_for_windows_is_the_compilers_own() {
+    let bench = Bench::new(QUICK_KERNEL);
+    // Enough sections for the large kind of object, and names that push the bundle's far back.
+    let variable = |n| format!("int {}{n} = 1;\n", "v".repeat(160));
+    bench.0.write("many.h", String::from_iter((0..66_000).map(variable)));
+    for flags in [
+        "--target=x86_64-w64-mingw32 -g -ffunction-sections",
+        "--target=x86_64-w64-mingw32 -Xarch_host -includemany.h -Xarch_host -fdata-sections",
+        // Or the object would hold the time of day.
+        "--target=x86_64-pc-windows-msvc -mno-incremental-linker-compatible",
+    ] {
+        let command = format!("{QUICK} -nogpulib {TWO_GPUS} {flags}");
+        assert_ne!(bench.passes_run_by(&command), 0, "{flags}");
+        assert_eq!(bench.passes_run_by(&format!("{command} --offload-arch=gfx942")), 1, "{flags}");
+    }
+}
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
 fn the_object_is_the_compilers_own_over_a_table_of_flags() {
     let bench = Bench::new(QUICK_KERNEL);
     bench.0.write("flags.rsp", "--offload-arch=gfx908 \"-DUNUSED=a b\"\n");

@@ -10,6 +10,7 @@ mod caching;
 mod cargo_workspace;
 mod compile_once;
 mod compiler;
+mod cross;
 mod dependencies;
 mod downloads;
 mod environment;

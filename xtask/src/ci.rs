@@ -48,6 +48,8 @@ enum Part {
     Math,
     /// Long: the source packages of the in-tree stack and of rocRAND, built and linted
     Distros,
+    /// Long: the zips of the in-tree stack and of rocRAND, cross-built and used under Wine
+    Cross,
     /// Long, since it installs a browser: reports in Chromium, junitparser and cmark-gfm
     Reports,
     /// Long: trixie's ROCm, a ROCm tarball, and an imported environment

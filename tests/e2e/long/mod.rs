@@ -1,5 +1,6 @@
 //! One module per long part of `cargo xtask ci`.
 
+mod cross;
 mod distros;
 mod environments;
 mod inspect;

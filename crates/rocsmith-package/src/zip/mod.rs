@@ -61,6 +61,14 @@ fn without_links(files: &Files) -> Result<Vec<(String, &File)>> {
             Entry::Folder => {}
             Entry::Link(text) => {
                 let target = link_destination(path, text);
+                if let Some((program, _)) = files.get_key_value(&format!("{target}.exe"))
+                    && !files.contains_key(&target)
+                    && links < MOST_LINKS
+                {
+                    let name = format!("{}.exe", name.trim_end_matches(".exe"));
+                    pending.push((name, program, links + 1));
+                    continue;
+                }
                 let found = files.keys().filter(|it| **it == target || is_below(it, &target));
                 let found = Vec::from_iter(found);
                 if found.is_empty() || links == MOST_LINKS || is_below(path, &target) {
