@@ -66,6 +66,8 @@ enum Part {
     Unprivileged,
     /// Long: the pipelines in ci/, run by act, gitlab-ci-local and Groovy
     Pipelines,
+    /// Long: rocsmith.exe, gemmgen.exe and fin.exe under Wine, with a Windows clang
+    Wine,
     /// Long: the unit tests of the crates that Windows bears on, under Wine
     WineUnit,
 }
@@ -101,6 +103,7 @@ impl Part {
                 ];
                 [Part::E2e.needs(), slurm.into()].concat()
             }
+            Part::Wine => [Part::E2e.needs(), vec![Need::new("pip3", "python3-pip")]].concat(),
             Part::WineUnit => host::locked_needs(),
             Part::Unprivileged => {
                 [host::locked_needs(), vec![Need::new("newuidmap", "uidmap")]].concat()

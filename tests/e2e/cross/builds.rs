@@ -30,13 +30,17 @@ fn the_two_file_stack_gives_a_dll_that_a_program_can_use() {
         ]
     );
     // The zip declares its GPUs, and the DLL is listed as a library for Linux is.
-    assert_eq!(project.run(&["verify", ZIP, "--json"]).succeeds().json()["gpus"], json!(["gfx1100", "gfx90a"]));
+    assert_eq!(
+        project.run(&["verify", ZIP, "--json"]).succeeds().json()["gpus"],
+        json!(["gfx1100", "gfx90a"])
+    );
     project.run(&["verify", ZIP, "--gpu=gfx942"]).exits(1).says(&["bin/libsaxpy.dll"]);
     let listed = project.run(&["inspect", ZIP, "--json"]).succeeds().json();
     assert_eq!(listed["files"][0]["targets"], json!(["gfx1100", "gfx90a"]));
 
     project.write_client("saxpy", "saxpy::saxpy", CLIENT);
-    let said = project.use_zips("wine bin/client.exe; x86_64-w64-mingw32-objdump -p bin/libsaxpy.dll");
+    let said =
+        project.use_zips("wine bin/client.exe; x86_64-w64-mingw32-objdump -p bin/libsaxpy.dll");
     // 100 is the stand-in runtime's "no device".
     assert_contains(&said, &["saxpy says 100\n", "DLL Name: amdhip64_6.dll"]);
 }
@@ -88,7 +92,10 @@ fn both_platforms_share_one_folder_of_results() {
 fn a_tool_is_built_for_linux_and_a_dependency_for_windows() {
     let project = Project::big();
     project.run(&[&DIST[..], &["driver", "--gpu=gfx1100"]].concat()).succeeds();
-    assert_eq!(project.files("dist/zip"), ["blas-2.1-1-windows-x64.zip", "driver-0.3-1-windows-x64.zip"]);
+    assert_eq!(
+        project.files("dist/zip"),
+        ["blas-2.1-1-windows-x64.zip", "driver-0.3-1-windows-x64.zip"]
+    );
     let files = project.files_in_zip("blas-*.zip").join("\n");
     assert_contains(&files, &["bin/blas-about.exe", "bin/blas-info.exe", "bin/libblas.dll"]);
     let driver = fs_err::read(project.path("dist/zip/driver-0.3-1-windows-x64.zip")).unwrap();

@@ -15,8 +15,9 @@ fn the_in_tree_stack_is_zipped_reproducibly_and_used() {
     );
     let client = fs_err::read(repository().join("crates/solver/tests/clients/queries.c")).unwrap();
     project.write_client("solver", "solver::solver", client);
-    let said = project
-        .use_zips("wine bin/client.exe; wine bin/fin.exe --version; wine bin/gemmgen.exe --emit-source");
+    let said = project.use_zips(
+        "wine bin/client.exe; wine bin/fin.exe --version; wine bin/gemmgen.exe --emit-source",
+    );
     assert_contains(&said, &["2 ConvGemmFwd1x1 tunable=1 applicable=1", "fin 0.", "__global__"]);
 }
 

@@ -131,8 +131,8 @@ fn wheels(list: &Path) -> PathBuf {
     let folder = cache().join(format!("wheels-{:.16}", sha256_file(list).unwrap()));
     if !folder.exists() {
         let staged = tempfile::tempdir_in(cache()).unwrap();
-        let mut pip = Command::new("python3");
-        pip.args(["-m", "pip", "download", "--no-deps", "--require-hashes", "--only-binary=:all:"]);
+        let mut pip = Command::new("pip3");
+        pip.args(["download", "--no-deps", "--require-hashes", "--only-binary=:all:"]);
         pip.args(["--platform=win_amd64", "--requirement"]).arg(list);
         Run::of(pip.arg("--dest").arg(staged.path())).succeeds();
         fs_err::rename(staged.keep(), &folder).unwrap();
