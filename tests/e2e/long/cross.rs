@@ -3,6 +3,15 @@
 use crate::cross::DIST;
 use crate::harness::{Project, assert_contains, repository};
 
+const ROCRAND_CLIENT: &str = r#"#include <stdio.h>
+int rocrand_get_version(int *version);
+int main(void) {
+    int version = 0, status = rocrand_get_version(&version);
+    printf("rocRAND %d\n", version);
+    return status;
+}
+"#;
+
 #[test]
 #[ignore = "long: cargo xtask ci cross"]
 fn the_in_tree_stack_is_zipped_reproducibly_and_used() {
@@ -26,5 +35,19 @@ fn the_in_tree_stack_is_zipped_reproducibly_and_used() {
 fn rocrand_is_zipped_for_exactly_its_gpu_and_can_be_linked() {
     let project = Project::empty();
     project.in_repository(&[&DIST[..], &["rocrand", "--gpu=gfx1100"]].concat()).succeeds();
-    project.run(&["verify", "dist/zip"]).succeeds();
+    project.run(&["verify", "dist/zip", "--gpu=gfx1100"]).succeeds();
+    project.run(&["verify", "dist/zip", "--gpu=gfx90a"]).exits(1).says(&["librocrand.dll"]);
+    assert_contains(
+        &project.files_in_zip("rocrand-*.zip").join("\n"),
+        &["include/rocrand/rocrand.h", "lib/cmake/rocrand/rocrand-config.cmake"],
+    );
+    // Its header and its CMake package need a HIP SDK, which the client's side lacks.
+    project.write("client/client.c", ROCRAND_CLIENT);
+    project.write(
+        "client/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.21)\nproject(client C)\n\
+         find_library(ROCRAND rocrand REQUIRED)\nadd_executable(client client.c)\n\
+         target_link_libraries(client ${ROCRAND})\n",
+    );
+    assert_eq!(project.use_zips("wine bin/client.exe"), "rocRAND 300300\n");
 }

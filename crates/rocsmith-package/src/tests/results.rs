@@ -42,7 +42,8 @@ fn wrong_gpu_code_in_one_component_stops_every_package() {
         let fixture = two_libraries();
         fixture.recipe("two", recipe);
         fixture.library("two", "{lib}/libtwo.so", None, found, &[]);
-        let error = fixture.dist(&[], &Format::ALL).unwrap_err().to_string();
+        let for_linux = Vec::from_iter(Format::ALL.into_iter().filter(|it| *it != Format::Zip));
+        let error = fixture.dist(&[], &for_linux).unwrap_err().to_string();
         assert!(error.contains("`two`") && error.contains("libtwo.so"), "{error}");
         assert!(!fixture.path("out").exists());
         assert_eq!(fixture.efforts.load(Ordering::Relaxed), 0);

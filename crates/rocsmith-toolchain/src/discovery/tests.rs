@@ -187,7 +187,8 @@ fn linux_takes_the_newest_in_opt_before_the_distros_plain_clang() {
     tree.chooses(None, "usr", "bin/clang++", "it is the distro's own");
 
     tree.sdk("opt/rocm-6.9.1", &[driver, "bin/hipcc"]);
-    let link = |target, link| std::os::unix::fs::symlink(target, tree.folder.path().join(link));
+    let link =
+        |target, link| rocsmith_os::fs::symlink(Path::new(target), &tree.folder.path().join(link));
     link("/opt/rocm-6.9.1", "opt/rocm").unwrap();
     tree.chooses(None, "opt/rocm", driver, newest);
     tree.sdk("opt/rocm-6.10.0", &[driver]);
