@@ -21,7 +21,8 @@ pub(crate) fn check_one_owner_per_file(all: &[Built], layout: Layout) -> Result<
             }
             let as_seen =
                 if layout == Layout::Windows { path.to_lowercase() } else { path.clone() };
-            let other = owners.insert(as_seen, component);
+            // Two spellings within one component are the name check's to report.
+            let other = owners.insert(as_seen, component).filter(|it| it.name != component.name);
             if let Some(other) = other.filter(|other| !conflicts(other) && !conflicts(component)) {
                 let (one, other) = (&component.name, &other.name);
                 return Err(Error::failed(format!("both `{one}` and `{other}` install {path}"))
