@@ -6,6 +6,8 @@
 mod capi;
 mod context;
 mod convolution;
+#[allow(dead_code)] // Until the solvers use it.
+mod db;
 mod error;
 mod gpu;
 mod installed;

@@ -1,0 +1,160 @@
+//! The text of a database: one record a line, `KEY=ID:VALUES;ID:VALUES`.
+//!
+//! A change is made to the text itself and not to what was understood of it, so whatever another
+//! program or a later version wrote there stays.
+
+use std::collections::HashMap;
+use std::io;
+
+use super::names::Kind;
+use super::{FindEntry, invalid};
+
+const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
+
+/// What a record says of one solver.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Item {
+    pub id: String,
+    pub values: String,
+}
+
+impl Item {
+    pub fn new(id: &str, values: &str) -> Item {
+        Item { id: id.into(), values: values.into() }
+    }
+
+    fn parse(text: &[u8], kind: Kind) -> Option<Item> {
+        let (id, values) = split_once(text, b':')?;
+        Some(Item::new(part(id)?, part(values)?)).filter(|item| item.is_well_formed(kind))
+    }
+
+    pub fn is_well_formed(&self, kind: Kind) -> bool {
+        is_part(&self.id)
+            && is_part(&self.values)
+            && (kind == Kind::Perf || FindEntry::parse(&self.id, &self.values).is_some())
+    }
+}
+
+/// What a reader makes of a file.
+#[derive(Debug, Default)]
+pub struct Records {
+    pub by_key: HashMap<String, Vec<Item>>,
+    /// The numbers of the lines of which some or all was skipped.
+    pub malformed_lines: Vec<usize>,
+}
+
+pub struct Text {
+    /// Without their ends, and not always UTF-8.
+    lines: Vec<Vec<u8>>,
+    line_end: &'static [u8],
+}
+
+impl Text {
+    /// Takes what editors and PowerShell make of ASCII: a byte order mark, UTF-16, CRLF.
+    pub fn decode(bytes: &[u8]) -> io::Result<Text> {
+        let converted;
+        let bytes = match bytes {
+            [0xFF, 0xFE, rest @ ..] | [0xFE, 0xFF, rest @ ..] => {
+                let unit = if bytes[0] == 0xFF { u16::from_le_bytes } else { u16::from_be_bytes };
+                converted = from_utf16(rest, unit).ok_or_else(|| invalid("it is broken UTF-16"))?;
+                converted.as_bytes()
+            }
+            _ => bytes.strip_prefix(UTF8_BOM).unwrap_or(bytes),
+        };
+        let lines = || bytes.split_inclusive(|&byte| byte == b'\n');
+        let is_crlf = lines().next().is_some_and(|line| line.ends_with(b"\r\n"));
+        let without_end = |line: &[u8]| {
+            let line = line.strip_suffix(b"\n").unwrap_or(line);
+            line.strip_suffix(b"\r").unwrap_or(line).to_vec()
+        };
+        let line_end: &[u8] = if is_crlf { b"\r\n" } else { b"\n" };
+        Ok(Text { lines: lines().map(without_end).collect(), line_end })
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        self.lines.iter().flat_map(|line| [line, self.line_end]).collect::<Vec<_>>().concat()
+    }
+
+    /// Lines with one key, as in two files that were joined, add up. The first of an ID counts.
+    pub fn records(&self, kind: Kind) -> Records {
+        let mut records = Records::default();
+        for (number, line) in (1..).zip(&self.lines) {
+            let Some((key, texts)) = split_record(line) else {
+                if !line.trim_ascii().is_empty() {
+                    records.malformed_lines.push(number);
+                }
+                continue;
+            };
+            let items: Vec<_> = texts.iter().filter_map(|text| Item::parse(text, kind)).collect();
+            if items.len() < texts.len() {
+                records.malformed_lines.push(number);
+            }
+            let record = records.by_key.entry(key.into()).or_default();
+            for item in items {
+                if record.iter().all(|earlier| earlier.id != item.id) {
+                    record.push(item);
+                }
+            }
+        }
+        records
+    }
+
+    /// Replaces whatever the record says of this item's solver.
+    pub fn set(&mut self, key: &str, item: &Item) {
+        self.remove(key, &item.id);
+        let text = format!("{}:{}", item.id, item.values);
+        let record = self.lines.iter_mut().find_map(|line| {
+            let (_, mut texts) = split_record(line).filter(|(found, _)| *found == key)?;
+            texts.push(text.as_bytes());
+            Some((join_record(key, &texts), line))
+        });
+        match record {
+            Some((longer, line)) => *line = longer,
+            None => self.lines.push(join_record(key, &[text.as_bytes()])),
+        }
+    }
+
+    /// A line goes with its last item.
+    pub fn remove(&mut self, key: &str, id: &str) {
+        self.lines.retain_mut(|line| {
+            let Some((_, mut texts)) = split_record(line).filter(|(found, _)| *found == key) else {
+                return true;
+            };
+            texts.retain(|text| split_once(text, b':').and_then(|(id, _)| part(id)) != Some(id));
+            let is_kept = !texts.is_empty();
+            *line = join_record(key, &texts);
+            is_kept
+        });
+    }
+}
+
+/// Whether it can be a key, an ID or values, and be read back as it is.
+pub fn is_part(text: &str) -> bool {
+    let is_allowed = |byte| matches!(byte, b' '..=b'~') && !b";:=".contains(&byte);
+    !text.is_empty() && text.trim_ascii() == text && text.bytes().all(is_allowed)
+}
+
+fn part(bytes: &[u8]) -> Option<&str> {
+    str::from_utf8(bytes.trim_ascii()).ok().filter(|text| is_part(text))
+}
+
+/// The key, and the text of each item.
+fn split_record(line: &[u8]) -> Option<(&str, Vec<&[u8]>)> {
+    let (key, rest) = split_once(line, b'=')?;
+    let texts = rest.split(|&byte| byte == b';').filter(|text| !text.trim_ascii().is_empty());
+    Some((part(key)?, texts.collect()))
+}
+
+fn join_record(key: &str, texts: &[&[u8]]) -> Vec<u8> {
+    [key.as_bytes(), b"=", &texts.join(&b';')].concat()
+}
+
+fn split_once(bytes: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
+    let at = bytes.iter().position(|&byte| byte == separator)?;
+    Some((&bytes[..at], &bytes[at + 1..]))
+}
+
+fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
+    let (pairs, []) = bytes.as_chunks() else { return None };
+    char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>().ok()
+}
