@@ -2,12 +2,13 @@
 
 use std::path::{self, Path, PathBuf};
 
-use rocsmith_diagnostic::{Error, Event, Reporter, Result};
+use rocsmith_diagnostic::{Context, Error, Event, Reporter, Result};
 use rocsmith_target::{Target, TargetList};
-use rocsmith_toolchain::{Compiler, CompilerCall, Process};
+use rocsmith_toolchain::{Choice, Compiler, CompilerCall, Process, Sandbox};
 
 use crate::index::check_library_name;
-use crate::{Description, Index, Tiling, emit};
+use crate::spills::refuse_spills;
+use crate::{Description, Index, Kernel, emit};
 
 /// What to compile.
 #[derive(Debug, Clone)]
@@ -37,19 +38,19 @@ impl Source {
         Ok(Source { library, origin: Origin::HandWritten(path::absolute(file)?) })
     }
 
-    fn tilings(&self) -> &[Tiling] {
+    fn kernels(&self, gpu: Target) -> Result<Vec<Kernel>> {
         match &self.origin {
-            Origin::Generated(description) => description.tilings(),
-            Origin::HandWritten(_) => &[],
+            Origin::Generated(description) => description.kernels(gpu),
+            Origin::HandWritten(_) => Ok(Vec::new()),
         }
     }
 
     /// The file for the compiler. A generated one is first written to `scratch`.
-    fn file(&self, scratch: &Path) -> Result<PathBuf> {
+    fn file(&self, kernels: &[Kernel], gpu: Target, scratch: &Path) -> Result<PathBuf> {
         match &self.origin {
-            Origin::Generated(description) => {
-                let file = scratch.join(format!("{}.hip", self.library));
-                fs_err::write(&file, emit(description))?;
+            Origin::Generated(_) => {
+                let file = scratch.join(format!("{}-{}.hip", self.library, gpu.file_name()));
+                fs_err::write(&file, emit(kernels, gpu))?;
                 Ok(file)
             }
             Origin::HandWritten(file) => Ok(file.clone()),
@@ -57,8 +58,13 @@ impl Source {
     }
 }
 
-/// Leaves a code object and an index for each GPU in `out`, or nothing if a compile fails.
-/// The compiler's own messages go to standard error.
+/// The compiler at `path`, which may be a clang++, a hipcc or an SDK. Else the one rocsmith finds.
+pub fn find_compiler(path: Option<&Path>) -> Result<Compiler> {
+    Compiler::find(&Sandbox::host(), path.map(Choice::of_option).as_ref())
+}
+
+/// Leaves a code object and an index for each GPU in `out`, or nothing if a compile fails or a
+/// generated kernel spills. The compiler's own messages go to standard error.
 pub fn compile(
     source: &Source,
     compiler: &Compiler,
@@ -67,13 +73,17 @@ pub fn compile(
     reporter: &dyn Reporter,
 ) -> Result<()> {
     compiler.check_supports(gpus)?;
+    let kernels: Vec<_> = gpus.iter().map(|gpu| source.kernels(gpu)).collect::<Result<_>>()?;
     let library = &source.library;
-    let scratch = Scratch::inside(out)?;
-    let file = source.file(&scratch.0)?;
+    fs_err::create_dir_all(out)?;
+    // Inside the output, so that renames are atomic.
+    let scratch = tempfile::Builder::new().prefix(".gemmgen-").tempdir_in(path::absolute(out)?)?;
+    let scratch = scratch.path();
     let mut results = Vec::new();
-    for gpu in gpus {
-        let index = Index::new(library, gpu, source.tilings());
-        let code_object = scratch.0.join(&index.code_object);
+    for (gpu, kernels) in gpus.iter().zip(kernels) {
+        let (file, index) =
+            (source.file(&kernels, gpu, scratch)?, Index::new(library, gpu, &kernels));
+        let code_object = scratch.join(&index.code_object);
         let command = device_pass(compiler, library, &file, gpu)?.arg("-o").arg(&code_object);
         reporter.report(Event::Command(&command.to_string()));
         let code = CompilerCall::new(command)?.process().interact()?;
@@ -81,18 +91,41 @@ pub fn compile(
             let message = format!("compiling `{library}` for {gpu} failed (exit code {code})");
             return Err(Error::failed(message));
         }
-        index.write(&scratch.0, library)?;
+        if !kernels.is_empty() {
+            refuse_spills(&fs_err::read(&code_object)?).map_err(|error| error.prefixed(gpu))?;
+        }
+        index.write(scratch, library)?;
         let index_name = Index::file_name(library, gpu);
         // The linker marks its output executable, but to the host it is data, like the index.
-        let plain = fs_err::metadata(scratch.0.join(&index_name))?.permissions();
+        let plain = fs_err::metadata(scratch.join(&index_name))?.permissions();
         fs_err::set_permissions(&code_object, plain)?;
         // In this order, no reader sees an index without its code.
         results.extend([index.code_object, index_name]);
     }
     for name in results {
-        fs_err::rename(scratch.0.join(&name), out.join(&name))?;
+        fs_err::rename(scratch.join(&name), out.join(&name))?;
     }
     Ok(())
+}
+
+/// The code object of any HIP source. Nothing is printed: the compiler's messages are in the error.
+pub fn compile_text(compiler: &Compiler, text: &str, gpu: Target) -> Result<Vec<u8>> {
+    compiler.check_supports(&[gpu].into_iter().collect())?;
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let [file, code_object] = ["kernel.hip", "kernel.hsaco"].map(|name| scratch.path().join(name));
+    fs_err::write(&file, text)?;
+    let command = device_pass(compiler, "kernel", &file, gpu)?.arg("-o").arg(&code_object);
+    CompilerCall::new(command)?.process().read()?;
+    Ok(fs_err::read(code_object)?)
+}
+
+impl Kernel {
+    /// A code object with this kernel and its reduction. One that spills is refused.
+    pub fn compile(self, compiler: &Compiler, gpu: Target) -> Result<Vec<u8>> {
+        let code = compile_text(compiler, &self.source(gpu)?, gpu)?;
+        refuse_spills(&code).map_err(|error| error.prefixed(gpu))?;
+        Ok(code)
+    }
 }
 
 /// Runs in the source's folder and fixes the `cuid`, so that no path reaches the code object.
@@ -118,21 +151,4 @@ fn device_pass(compiler: &Compiler, library: &str, file: &Path, gpu: Target) -> 
         command = command.joined_arg("--rocm-path=", sdk);
     }
     Ok(command.arg("-c").arg(file.file_name().unwrap_or_default()))
-}
-
-/// A folder that is removed when dropped. It is inside the output, so renames are atomic.
-struct Scratch(PathBuf);
-
-impl Scratch {
-    fn inside(out: &Path) -> Result<Scratch> {
-        let folder = path::absolute(out)?.join(format!(".gemmgen-{}", std::process::id()));
-        fs_err::create_dir_all(&folder)?;
-        Ok(Scratch(folder))
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        let _ = std::fs::remove_dir_all(&self.0);
-    }
 }

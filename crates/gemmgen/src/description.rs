@@ -1,20 +1,31 @@
 //! The TOML file that says which kernels to write.
 
-use rocsmith_diagnostic::{Error, Result, SourceFile};
+use rocsmith_diagnostic::{Error, Place, Result, SourceFile};
+use rocsmith_target::{Request, TargetList};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 
-use crate::Tiling;
 use crate::index::check_library_name;
+use crate::{Config, DataType, Kernel, Machine, Operation};
 
 const FORMAT: u32 = 1;
 
-/// A named set of distinct kernels, each of which fits a GPU.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// A named set of kernels, which may differ from GPU to GPU.
+#[derive(Debug, Clone)]
 pub struct Description {
     name: String,
-    tilings: Vec<Tiling>,
+    /// None for the built-in kernels.
+    entries: Option<Vec<Entry>>,
+}
+
+/// One `[[kernel]]`.
+#[derive(Debug, Clone)]
+struct Entry {
+    kernels: Vec<Kernel>,
+    /// None for all.
+    gpus: Option<TargetList>,
+    place: Place,
 }
 
 /// Read alone first, so that a newer file is not blamed for its new keys.
@@ -30,7 +41,32 @@ struct Written {
     _format: Option<u32>,
     name: Option<Spanned<String>>,
     #[serde(default)]
-    kernel: Vec<Spanned<Tiling>>,
+    kernel: Vec<Spanned<WrittenKernel>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct WrittenKernel {
+    types: Option<Vec<DataType>>,
+    transposes: Option<Vec<Transposes>>,
+    gpus: Option<Vec<Spanned<String>>>,
+    tile_m: u32,
+    tile_n: u32,
+    depth: u32,
+    threads: Option<u32>,
+    vector: Option<u32>,
+    double_buffer: Option<bool>,
+    split_k: Option<u32>,
+    matrix_unit: Option<bool>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+enum Transposes {
+    Nn,
+    Nt,
+    Tn,
+    Tt,
 }
 
 impl Description {
@@ -38,7 +74,7 @@ impl Description {
     pub const DEFAULT_NAME: &str = "gemm";
 
     pub fn built_in() -> Description {
-        Description { name: Self::DEFAULT_NAME.into(), tilings: Tiling::BUILT_IN.into() }
+        Description { name: Self::DEFAULT_NAME.into(), entries: None }
     }
 
     pub fn parse(file: &SourceFile) -> Result<Description> {
@@ -53,30 +89,106 @@ impl Description {
             check_library_name(name.get_ref())
                 .map_err(|error| error.at(file.place(name.span())))?;
         }
-        let mut tilings = Vec::new();
-        for kernel in written.kernel {
-            let (place, tiling) = (file.place(kernel.span()), kernel.into_inner());
-            if tilings.contains(&tiling) {
-                return Err(Error::bad_input("this kernel is listed twice").at(place));
-            }
-            tiling.check().map_err(|error| error.at(place))?;
-            tilings.push(tiling);
-        }
-        if tilings.is_empty() {
+        if written.kernel.is_empty() {
             return Err(Error::bad_input(format!("{} lists no kernel", file.path().display()))
-                .help("add a `[[kernel]]` with tile-m, tile-n, depth, thread-m and thread-n"));
+                .help("add a `[[kernel]]` with tile-m, tile-n and depth"));
         }
+        let entries = written.kernel.iter().map(|kernel| Entry::new(kernel, file));
+        let entries = Some(entries.collect::<Result<_>>()?);
         let name = written.name.map_or_else(|| Self::DEFAULT_NAME.into(), Spanned::into_inner);
-        Ok(Description { name, tilings })
+        Ok(Description { name, entries })
     }
 
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    pub fn tilings(&self) -> &[Tiling] {
-        &self.tilings
+    /// The kernels for one GPU: at least one, all distinct, and each fits.
+    pub fn kernels(&self, machine: impl Into<Machine>) -> Result<Vec<Kernel>> {
+        let machine = machine.into();
+        let Some(entries) = &self.entries else {
+            let shipped = |operation| {
+                let configs = Config::shipped(operation, machine).into_iter();
+                configs.map(move |config| Kernel { operation, config })
+            };
+            return Ok(Operation::all().flat_map(shipped).collect());
+        };
+        let mut kernels = Vec::new();
+        for entry in entries.iter().filter(|entry| entry.is_for(machine)) {
+            for &kernel in &entry.kernels {
+                kernel.check(machine).map_err(|error| error.at(entry.place.clone()))?;
+                if kernels.contains(&kernel) {
+                    let message = format!("{} is listed twice", kernel.name());
+                    return Err(Error::bad_input(message).at(entry.place.clone()));
+                }
+                kernels.push(kernel);
+            }
+        }
+        if kernels.is_empty() {
+            return Err(Error::bad_input(format!("`{}` has no kernel for {machine}", self.name))
+                .help("add a `[[kernel]]` without `gpus`"));
+        }
+        Ok(kernels)
     }
+}
+
+impl Entry {
+    fn new(written: &Spanned<WrittenKernel>, file: &SourceFile) -> Result<Entry> {
+        let (place, written) = (file.place(written.span()), written.get_ref());
+        let config = written.config();
+        config.check_ranges().map_err(|error| error.at(place.clone()))?;
+        let operations = Operation::all().filter(|&operation| written.wants(operation));
+        let kernels: Vec<_> = operations.map(|operation| Kernel { operation, config }).collect();
+        let gpus = written.gpus.as_ref().map(|lists| parse_gpus(lists, file)).transpose()?;
+        if kernels.is_empty() || gpus.as_ref().is_some_and(TargetList::is_empty) {
+            return Err(Error::bad_input("`types`, `transposes` and `gpus` cannot be empty")
+                .at(place)
+                .help("leave a key out to get its default"));
+        }
+        Ok(Entry { kernels, gpus, place })
+    }
+
+    fn is_for(&self, machine: Machine) -> bool {
+        let is_listed = |gpus: &TargetList| machine.target().is_some_and(|gpu| gpus.covers(gpu));
+        self.gpus.as_ref().is_none_or(is_listed)
+    }
+}
+
+impl WrittenKernel {
+    fn config(&self) -> Config {
+        let sizes = [self.tile_m, self.tile_n, self.depth];
+        let usual = Config::new(sizes, self.threads.unwrap_or(256), self.vector.unwrap_or(4));
+        Config {
+            double_buffer: self.double_buffer.unwrap_or(usual.double_buffer),
+            split_k: self.split_k.unwrap_or(usual.split_k),
+            matrix_unit: self.matrix_unit.unwrap_or(usual.matrix_unit),
+            ..usual
+        }
+    }
+
+    fn wants(&self, operation: Operation) -> bool {
+        let transposes = match (operation.trans_a, operation.trans_b) {
+            (false, false) => Transposes::Nn,
+            (false, true) => Transposes::Nt,
+            (true, false) => Transposes::Tn,
+            (true, true) => Transposes::Tt,
+        };
+        self.types.as_deref().unwrap_or(&[DataType::F32]).contains(&operation.data_type)
+            && self.transposes.as_deref().unwrap_or(&[Transposes::Nn]).contains(&transposes)
+    }
+}
+
+fn parse_gpus(lists: &[Spanned<String>], file: &SourceFile) -> Result<TargetList> {
+    let mut gpus = TargetList::default();
+    for list in lists {
+        let place = file.place(list.span());
+        let request = Request::parse(list.get_ref()).map_err(|bad| bad.error.at(place.clone()))?;
+        if request.wants_native() {
+            return Err(Error::bad_input("a description cannot depend on `native`").at(place));
+        }
+        gpus.extend(request.targets().iter().copied());
+    }
+    Ok(gpus)
 }
 
 fn deserialize<T: DeserializeOwned>(file: &SourceFile) -> Result<T> {
@@ -87,35 +199,54 @@ fn deserialize<T: DeserializeOwned>(file: &SourceFile) -> Result<T> {
 
 #[cfg(test)]
 mod tests {
+    use rocsmith_target::Target;
+
     use super::*;
 
-    const KERNEL: &str =
-        "[[kernel]]\ntile-m = 32\ntile-n = 16\ndepth = 8\nthread-m = 4\nthread-n = 2\n";
+    const KERNEL: &str = "[[kernel]]\ntile-m = 128\ntile-n = 64\ndepth = 16\n";
 
-    fn parse(text: &str) -> Result<Description> {
-        Description::parse(&SourceFile::new("kernels.toml", text))
+    fn kernels(text: &str, gpu: &str) -> Result<Vec<String>> {
+        let description = Description::parse(&SourceFile::new("kernels.toml", text))?;
+        let kernels = description.kernels(gpu.parse::<Target>()?)?;
+        Ok(kernels.iter().map(|it| format!("{} {}", it.operation, it.config)).collect())
     }
 
     #[test]
-    fn reads_the_name_and_each_size() {
-        let description = parse(&format!("format = 1\nname = 'small'\n{KERNEL}")).unwrap();
-        assert_eq!(description.name(), "small");
-        assert_eq!(description.tilings(), ["32,16,8,4,2".parse().unwrap()]);
+    fn an_entry_gives_a_kernel_for_each_type_and_transpose_on_its_gpus() {
+        let text = format!(
+            "{KERNEL}{KERNEL}types = ['f16', 'bf16']\ntransposes = ['TN']\ngpus = ['gfx110X', 'gfx90a']
+             threads = 128\nvector = 8\ndouble-buffer = false\nsplit-k = 3\nmatrix-unit = false"
+        );
+        let all = [
+            "gemm_f32_nn 128x64x16_t256_v4_b2_s1",
+            "gemm_f16_tn 128x64x16_t128_v8_b1_s3_fma",
+            "gemm_bf16_tn 128x64x16_t128_v8_b1_s3_fma",
+        ];
+        assert_eq!(kernels(&text, "gfx1101").unwrap(), all);
+        assert_eq!(kernels(&text, "gfx90a:xnack-").unwrap(), all);
+        assert_eq!(kernels(&text, "gfx942").unwrap(), all[..1]);
     }
 
     #[test]
     fn errors_point_at_their_line() {
         for (text, line, message) in [
-            (format!("{KERNEL}width = 4"), 7, "unknown field `width`"),
-            (format!("{KERNEL}{KERNEL}"), 7, "listed twice"),
-            (format!("\n{}", KERNEL.replace("= 8", "= 999")), 2, "bytes of LDS"),
+            (format!("{KERNEL}width = 4"), 5, "unknown field `width`"),
+            (format!("{KERNEL}types = ['f64']"), 5, "expected one of `f32`, `f16`, `bf16`"),
+            (format!("{KERNEL}gpus = ['gfx924']"), 5, "gfx924"),
+            (format!("{KERNEL}gpus = ['native']"), 5, "cannot depend on `native`"),
+            (format!("{KERNEL}transposes = []"), 1, "cannot be empty"),
+            (format!("{KERNEL}threads = 0"), 1, "`threads` must be"),
+            (format!("{KERNEL}{KERNEL}"), 5, "listed twice"),
+            (format!("\n{}", KERNEL.replace("= 16", "= 64")), 2, "bytes of LDS"),
             (format!("\nname = '../up'\n{KERNEL}"), 2, "cannot name"),
             ("novel = true\nformat = 2".into(), 2, "unknown description format 2"),
         ] {
-            let error = parse(&text).unwrap_err();
+            let error = kernels(&text, "gfx90a").unwrap_err();
             assert!(error.message().contains(message), "{error}");
             assert_eq!(error.place().unwrap().line, line, "{error}");
         }
-        assert!(parse("").unwrap_err().message().contains("lists no kernel"));
+        let message = |text: &str| kernels(text, "gfx90a").unwrap_err().message().to_owned();
+        assert!(message("").contains("lists no kernel"));
+        assert!(message(&format!("{KERNEL}gpus = ['gfx942']")).contains("no kernel for gfx90a"));
     }
 }

@@ -6,8 +6,7 @@ use rocsmith_diagnostic::{Context, Error, Result};
 use rocsmith_target::{Target, TargetList};
 use serde::{Deserialize, Serialize};
 
-use crate::kernel::OPERATION;
-use crate::{Tiling, kernel_name};
+use crate::Kernel;
 
 /// Raised only for a change that a reader cannot ignore. New keys are not one.
 const FORMAT: u32 = 1;
@@ -27,24 +26,45 @@ pub struct Index {
 pub struct IndexedKernel {
     pub name: String,
     pub operation: String,
+    /// The text form of its [`Config`](crate::Config).
+    pub config: String,
+    /// `mfma`, `wmma` or `fma`.
+    pub instructions: String,
     pub threads: u32,
     pub tile: [u32; 2],
+    pub split_k: u32,
+    /// The kernel that adds up the splits.
+    pub reduction: String,
 }
 
 impl Index {
-    pub fn new(library: &str, target: Target, tilings: &[Tiling]) -> Index {
-        let describe = |&tiling: &Tiling| IndexedKernel {
-            name: kernel_name(tiling),
-            operation: OPERATION.into(),
-            threads: tiling.threads(),
-            tile: tiling.tile(),
+    pub fn new(library: &str, target: Target, kernels: &[Kernel]) -> Index {
+        let describe = |kernel: &Kernel| IndexedKernel {
+            name: kernel.name(),
+            operation: kernel.operation.to_string(),
+            config: kernel.config.to_string(),
+            instructions: match kernel.unit(target.into()) {
+                Some(unit) if unit.is_mfma() => "mfma".into(),
+                Some(_) => "wmma".into(),
+                None => "fma".into(),
+            },
+            threads: kernel.config.threads,
+            tile: [kernel.config.tile_m, kernel.config.tile_n],
+            split_k: kernel.config.split_k,
+            reduction: kernel.reduction_name(),
         };
         Index {
             format: FORMAT,
             target,
             code_object: format!("{library}-{}.hsaco", target.file_name()),
-            kernels: tilings.iter().map(describe).collect(),
+            kernels: kernels.iter().map(describe).collect(),
         }
+    }
+
+    /// Whether the code object can run `kernel`, with any `split_k`.
+    pub fn contains(&self, kernel: Kernel) -> bool {
+        let name = kernel.name();
+        self.kernels.iter().any(|indexed| indexed.name == name)
     }
 
     /// The GPUs for which `folder` holds `library`, judged by file names alone.

@@ -30,7 +30,7 @@ fn files_in(dir: &Path) -> Vec<String> {
 fn each_requested_gpu_gets_a_code_object_and_an_index() {
     let dir = tempfile::tempdir().unwrap();
     let description = "name = 'tiny'\n\
-        kernel = [{ tile-m = 32, tile-n = 16, depth = 8, thread-m = 4, thread-n = 2 }]";
+        kernel = [{ tile-m = 32, tile-n = 16, depth = 16, threads = 64, split-k = 2 }]";
     fs::write(dir.path().join("d.toml"), description).unwrap();
     let output = gemmgen(dir.path(), "--description d.toml --gpu GFX1100;gfx90a:xnack- --out out");
     assert_eq!((output.status.code(), stderr(&output)), (Some(0), ""));
@@ -40,7 +40,8 @@ fn each_requested_gpu_gets_a_code_object_and_an_index() {
     let wanted = stems.map(|stem| [format!("{stem}.hsaco"), format!("{stem}.json")]);
     assert_eq!(files_in(&out), wanted.concat());
 
-    let source = gemmgen(dir.path(), "--description d.toml --emit-source").stdout;
+    let source =
+        gemmgen(dir.path(), "--description d.toml --emit-source --gpu gfx90a:xnack-").stdout;
     let code = fs::read(out.join("tiny-gfx90a-xnack-.hsaco")).unwrap();
     assert_eq!(code, [b"gfx90a:xnack-\n", source.as_slice()].concat());
     let mode = fs::metadata(out.join("tiny-gfx1100.hsaco")).unwrap().permissions().mode();
@@ -52,10 +53,14 @@ fn each_requested_gpu_gets_a_code_object_and_an_index() {
         "target": "gfx90a:xnack-",
         "code_object": "tiny-gfx90a-xnack-.hsaco",
         "kernels": [{
-            "name": "gemm_f32_nn_32x16x8_4x2",
+            "name": "gemm_f32_nn_32x16x16_t64_v4_b2",
             "operation": "gemm_f32_nn",
+            "config": "32x16x16_t64_v4_b2_s2",
+            "instructions": "mfma",
             "threads": 64,
             "tile": [32, 16],
+            "split_k": 2,
+            "reduction": "gemm_f32_reduce",
         }],
     });
     assert_eq!(serde_json::from_slice::<Value>(&index).unwrap(), wanted);
@@ -97,6 +102,7 @@ fn bad_input_exits_with_2_before_anything_is_written() {
         ("--out out --gpu gfx90a --source absent.hip", "there is no file absent.hip"),
         ("--out out --gpu gfx90a --source a --description b", "cannot be used with"),
         ("--out out --out other", "`--out` is given twice"),
+        ("--emit-source --gpu gfx90a,gfx1100", "writes for one GPU"),
         ("--fast", "--fast"),
     ] {
         let output = gemmgen(dir.path(), args);

@@ -67,10 +67,10 @@ fn every_solver_and_config_is_correct_and_loads_only_its_own_code_once() {
     for (arguments, library, grid) in [
         ([DIRECT, "", GROUPED], "conv_direct", "3 x 256"),
         ([DIRECT, "", POINTWISE], "conv_direct", "11 x 256"),
-        ([GEMM, "", POINTWISE], "gemm", "8 x 256"),
-        ([GEMM, "16,16,16,2,2", POINTWISE], "gemm", "18 x 64"),
-        ([GEMM, "64,64,16,4,4", POINTWISE], "gemm", "2 x 256"),
-        ([GEMM, "128,64,8,8,4", POINTWISE], "gemm", "2 x 256"),
+        ([GEMM, "", POINTWISE], "gemm", "4 x 64"),
+        ([GEMM, "32x32x16_t64_v4_b2_s1", POINTWISE], "gemm", "4 x 64"),
+        ([GEMM, "64x64x16_t256_v4_b2_s1", POINTWISE], "gemm", "1 x 256"),
+        ([GEMM, "128x128x16_t256_v4_b2_s1", POINTWISE], "gemm", "1 x 256"),
     ] {
         let wanted = format!(
             "load {library}-gfx90a-xnack-.hsaco\n\
@@ -111,6 +111,10 @@ fn each_failure_has_its_status_and_names_its_cause() {
     fails(direct().env("STAND_IN_GPU", "gfx1101"), "RUNTIME_ERROR", "generic.hsaco: hipModuleLoad");
     fails(direct().env("SWITCH_DEVICE", "1"), "INVALID_ARGUMENT", "not the context's device");
     fails(&mut run([GEMM, "", GROUPED]), "NOT_APPLICABLE", "ConvGemmFwd1x1 cannot compute");
-    fails(&mut run([GEMM, "8,8,8,1,1", POINTWISE]), "INVALID_ARGUMENT", "it has `16,16,16,2,2`");
+    fails(
+        &mut run([GEMM, "16x16x16_t64_v4_b2_s1", POINTWISE]),
+        "INVALID_ARGUMENT",
+        "it has `32x32x16_t64_v4_b2_s1`",
+    );
     fails(&mut run([DIRECT, "1", GROUPED]), "INVALID_ARGUMENT", "takes no config");
 }

@@ -14,7 +14,7 @@
 enum { SUCCESS = 0, INVALID_VALUE = 1, NO_DEVICE = 100, INVALID_IMAGE = 200, NOT_FOUND = 500 };
 enum { PROPERTIES_SIZE = 792, ARCH_NAME_OFFSET = 396 };
 
-typedef void (*kernel_on_cpu)(unsigned groups, unsigned threads, const void *parameter);
+#include "../../../gemmgen/tests/stand_in/kernel_on_cpu.h"
 
 const char *hipGetErrorString(int code) {
     return code == INVALID_IMAGE ? "invalid image" : "some other error";
@@ -54,15 +54,15 @@ int hipModuleGetFunction(void **function, void *module, const char *name) {
     return *function ? SUCCESS : NOT_FOUND;
 }
 
-int hipModuleLaunchKernel(kernel_on_cpu function, unsigned groups, unsigned groups_y,
+int hipModuleLaunchKernel(struct kernel_on_cpu *function, unsigned groups, unsigned groups_y,
                           unsigned groups_z, unsigned threads, unsigned threads_y,
                           unsigned threads_z, unsigned dynamic_lds, void *stream,
                           void **parameters, void **extra) {
     const char *error = getenv("STAND_IN_LAUNCH_ERROR");
     if (error) return atoi(error);
-    if (groups_y != 1 || groups_z != 1 || threads_y != 1 || threads_z != 1 || dynamic_lds || extra)
+    if (groups_y != 1 || threads_y != 1 || threads_z != 1 || dynamic_lds || extra)
         return INVALID_VALUE;
     printf("launch %u x %u on stream %ju\n", groups, threads, (uintmax_t)(uintptr_t)stream);
-    function(groups, threads, parameters[0]);
-    return SUCCESS;
+    const unsigned grid[] = {groups, 1, groups_z}, group[] = {threads, 1, 1};
+    return function->launch(grid, group, parameters[0]) ? INVALID_VALUE : SUCCESS;
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use gemmgen::{Description, Index, Tiling};
+use gemmgen::{Description, Index, Machine};
 use tempfile::TempDir;
 
 const CRATE: &str = env!("CARGO_MANIFEST_DIR");
@@ -33,20 +33,15 @@ impl Installation {
 
     /// Installs the real kernel sources, compiled for the CPU, under the name of `target`.
     pub fn add_kernels(&self, target: &str) {
-        let gemm = gemmgen::emit(&Description::built_in());
-        let gemm_names = Tiling::BUILT_IN.iter().copied().map(gemmgen::kernel_name);
-        let gemm_exports: String = gemm_names.map(|name| format!("RUN_ON_CPU({name})\n")).collect();
+        let kernels = Description::built_in().kernels(Machine::PORTABLE).unwrap();
+        let gemm = gemmgen::emit(&kernels[..3], Machine::PORTABLE);
         let direct = include_str!("../../kernels/conv_direct.hip");
         let source = self.0.path().join("kernels.cpp");
-        fs::write(&source, format!("{gemm}{gemm_exports}{direct}RUN_ON_CPU(conv_direct_fwd_f32)"))
-            .unwrap();
+        fs::write(&source, format!("{gemm}{direct}")).unwrap();
         let object = self.0.path().join("kernels.so");
         output_of(
-            Command::new("c++")
-                .args(STRICT)
-                .args(["-std=c++20", "-Wno-unknown-pragmas", "-shared", "-fPIC", "-pthread"])
-                .arg(format!("-I{CRATE}/../gemmgen/tests/stand_in"))
-                .args([&source, Path::new("-o"), &object]),
+            Command::new(format!("{CRATE}/../gemmgen/tests/stand_in/compile-for-cpu"))
+                .args([&source, &object]),
         );
         for code_object in self.add_indexes(target) {
             fs::copy(&object, code_object).unwrap();
@@ -55,8 +50,8 @@ impl Installation {
 
     /// Returns the code objects that the indexes name, which are not there.
     pub fn add_indexes(&self, target: &str) -> [PathBuf; 2] {
-        [("gemm", Tiling::BUILT_IN), ("conv_direct", &[])].map(|(library, tilings)| {
-            let index = Index::new(library, target.parse().unwrap(), tilings);
+        ["gemm", "conv_direct"].map(|library| {
+            let index = Index::new(library, target.parse().unwrap(), &[]);
             index.write(&self.kernels(), library).unwrap();
             self.kernels().join(index.code_object)
         })

@@ -6,10 +6,10 @@ use std::io::{Write, stderr, stdout};
 use std::path::Path;
 use std::process::ExitCode;
 
-use gemmgen::{Description, Source};
+use gemmgen::{Description, Machine, Source};
 use rocsmith_diagnostic::{Error, Event, Reporter, Result, Silent, SourceFile};
 use rocsmith_target::Request;
-use rocsmith_toolchain::{Choice, Compiler, Sandbox, local_gpus};
+use rocsmith_toolchain::local_gpus;
 
 use options::{Compile, Task};
 
@@ -29,9 +29,22 @@ fn run() -> Result<()> {
     match task {
         Task::Help => print(options::HELP),
         Task::Version => print(concat!("gemmgen ", env!("CARGO_PKG_VERSION"), "\n")),
-        Task::Emit { description } => print(&gemmgen::emit(&describe(description.as_deref())?)),
+        Task::Emit { description, gpus } => emit(description.as_deref(), gpus.as_deref()),
         Task::Compile(options) => compile(&options),
     }
+}
+
+fn emit(description: Option<&Path>, gpus: Option<&str>) -> Result<()> {
+    let mut machine = Machine::PORTABLE;
+    if let Some(list) = gpus {
+        let gpus: Vec<_> = Request::parse(list)?.resolve(local_gpus)?.iter().collect();
+        let [gpu] = gpus[..] else {
+            let message = format!("`--emit-source` writes for one GPU, not for {}", gpus.len());
+            return Err(Error::bad_input(message).help("leave `--gpu` out for portable kernels"));
+        };
+        machine = gpu.into();
+    }
+    print(&gemmgen::emit(&describe(description)?.kernels(machine)?, machine))
 }
 
 fn compile(options: &Compile) -> Result<()> {
@@ -41,8 +54,7 @@ fn compile(options: &Compile) -> Result<()> {
         Some(file) => Source::hand_written(file)?,
         None => Source::generated(describe(options.description.as_deref())?),
     };
-    let choice = options.compiler.as_ref().map(Choice::of_option);
-    let compiler = Compiler::find(&Sandbox::host(), choice.as_ref())?;
+    let compiler = gemmgen::find_compiler(options.compiler.as_deref())?;
     if options.verbose {
         let _ = writeln!(stderr(), "compiler: {compiler}");
     }

@@ -8,7 +8,7 @@ pub const HELP: &str = "\
 Writes HIP GEMM kernels, and compiles them for chosen AMD GPUs.
 
 Usage: gemmgen --gpu LIST --out DIR [--description FILE | --source FILE]
-       gemmgen --emit-source [--description FILE]
+       gemmgen --emit-source [--gpu GPU] [--description FILE]
 
       --gpu LIST          GPUs to compile for, such as gfx90a,gfx1100
       --out DIR           folder for one code object and one index per GPU
@@ -16,7 +16,8 @@ Usage: gemmgen --gpu LIST --out DIR [--description FILE | --source FILE]
       --source FILE       compile this HIP file instead
       --compiler PATH     a clang++, a hipcc or an SDK's folder (default: HIP_PATH,
                           ROCM_PATH, PATH, the newest installed SDK)
-      --emit-source       print the HIP source, and compile nothing
+      --emit-source       print the HIP source, and compile nothing. Without --gpu,
+                          it uses no matrix instructions, and suits nvcc too
   -v, --verbose           print the compiler and each command
   -h, --help              print this text
   -V, --version           print the version
@@ -25,7 +26,7 @@ Usage: gemmgen --gpu LIST --out DIR [--description FILE | --source FILE]
 pub enum Task {
     Help,
     Version,
-    Emit { description: Option<PathBuf> },
+    Emit { description: Option<PathBuf>, gpus: Option<String> },
     Compile(Compile),
 }
 
@@ -56,20 +57,19 @@ pub fn parse() -> Result<Task, lexopt::Error> {
             _ => return Err(argument.unexpected()),
         }
     }
+    let gpus = (!gpus.is_empty()).then(|| gpus.join(","));
     if emit {
         if source.is_some() || out.is_some() {
             return Err("`--emit-source` cannot be used with `--source` or `--out`".into());
         }
-        return Ok(Task::Emit { description });
+        return Ok(Task::Emit { description, gpus });
     }
     if description.is_some() && source.is_some() {
         return Err("`--description` cannot be used with `--source`".into());
     }
-    if gpus.is_empty() {
-        return Err("`--gpu` is missing".into());
-    }
+    let gpus = gpus.ok_or("`--gpu` is missing")?;
     let out = out.ok_or("`--out` is missing")?;
-    Ok(Task::Compile(Compile { description, source, gpus: gpus.join(","), out, compiler, verbose }))
+    Ok(Task::Compile(Compile { description, source, gpus, out, compiler, verbose }))
 }
 
 fn take_path(

@@ -1,0 +1,6 @@
+//! Runs the generated kernels against an f64 reference.
+
+mod emulated;
+mod emulator;
+mod emulator_checks;
+mod reference;
