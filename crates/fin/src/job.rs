@@ -78,7 +78,7 @@ fn get_solvers(_: &Fields<'_>) -> Result<Vec<Value>> {
 }
 
 fn applicability(job: &Fields<'_>) -> Result<Vec<Value>> {
-    let context = Context::for_target(target(job)?);
+    let context = Context::for_target(target(job)?, None).map_err(Error::bad_input)?;
     let Some(problem) = config::problem(job)? else { return Ok(Vec::new()) };
     let applicable = solvers().filter(|solver| solver.is_applicable(&context, &problem));
     Ok(applicable.map(|solver| solver.db_id().into()).collect())

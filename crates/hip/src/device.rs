@@ -10,12 +10,21 @@ use crate::{Error, Result, Runtime};
 // The runtime fills this structure, so bindings with another layout would corrupt memory.
 const _: () = assert!(
     size_of::<hipDeviceProp_t>() == 792
+        && std::mem::offset_of!(hipDeviceProp_t, multiProcessorCount) == 336
         && std::mem::offset_of!(hipDeviceProp_t, gcnArchName) == 396
 );
 
 /// A GPU, by the runtime's number for it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Device(c_int);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Properties {
+    /// The processor with its current settings, such as `gfx90a:sramecc+:xnack-`.
+    pub target: Target,
+    /// As HIP counts them: on RDNA, a pair counts as one.
+    pub compute_units: u32,
+}
 
 impl Runtime {
     /// The GPU that the calling thread's HIP calls go to.
@@ -32,8 +41,7 @@ impl Runtime {
         Ok(Device(number))
     }
 
-    /// The device's processor with its current settings, such as `gfx90a:sramecc+:xnack-`.
-    pub fn target_of(&self, device: Device) -> Result<Target> {
+    pub fn properties_of(&self, device: Device) -> Result<Properties> {
         // SAFETY: the structure holds only numbers and pointers, for which zero is valid.
         let mut properties: hipDeviceProp_t = unsafe { std::mem::zeroed() };
         // SAFETY: the structure has the layout that this entry point writes.
@@ -41,6 +49,8 @@ impl Runtime {
         self.check("hipGetDeviceProperties", code)?;
         let bytes = properties.gcnArchName.iter().map(|c| c.to_ne_bytes()[0]);
         let name: String = bytes.take_while(|&byte| byte != 0).map(char::from).collect();
-        name.parse().map_err(|_| Error::UnknownDevice(name))
+        let target = name.parse().map_err(|_| Error::UnknownDevice(name))?;
+        let compute_units = properties.multiProcessorCount.max(1).unsigned_abs();
+        Ok(Properties { target, compute_units })
     }
 }

@@ -11,8 +11,15 @@ pub enum Error {
     NoDevice,
     /// The device's name for itself is not a known target.
     UnknownDevice(String),
-    /// A path or a kernel name that C cannot be given.
+    /// A kernel name that C cannot be given.
     NulInName,
+    /// A code object ends before its own headers say.
+    TruncatedCode,
+    /// More bytes than a buffer holds.
+    Overrun {
+        bytes: usize,
+        capacity: usize,
+    },
     Call {
         function: &'static str,
         code: u32,
@@ -27,6 +34,10 @@ impl fmt::Display for Error {
             Error::NoDevice => f.write_str("the HIP runtime finds no AMD GPU"),
             Error::UnknownDevice(name) => write!(f, "the GPU `{name}` is not a known target"),
             Error::NulInName => f.write_str("a name for the HIP runtime holds a NUL byte"),
+            Error::TruncatedCode => f.write_str("the code object is cut short"),
+            Error::Overrun { bytes, capacity } => {
+                write!(f, "{bytes} bytes do not fit a buffer of {capacity}")
+            }
             Error::Call { function, code, description } => {
                 write!(f, "{function} failed: {description} (HIP error {code})")
             }

@@ -1,7 +1,6 @@
 //! Code objects on a GPU, and launching their kernels.
 
 use std::ffi::{CString, c_void};
-use std::path::Path;
 use std::ptr;
 
 use hip_runtime_sys::{hipFunction_t, hipModule_t};
@@ -13,6 +12,8 @@ use crate::{Error, Result, Runtime};
 pub struct Module {
     runtime: Runtime,
     handle: hipModule_t,
+    /// The runtime may read it again when a kernel is first used.
+    _code: Vec<u8>,
 }
 
 // SAFETY: the runtime locks its modules itself, and ties none to a thread.
@@ -50,18 +51,34 @@ impl Grid {
 
 impl Runtime {
     /// Loads a code object onto the current device.
-    pub fn load_module(&self, file: &Path) -> Result<Module> {
-        let file = c_string(file.as_os_str().as_encoded_bytes())?;
+    pub fn load_module(&self, mut code: Vec<u8>) -> Result<Module> {
+        if is_truncated(&code) {
+            return Err(Error::TruncatedCode);
+        }
+        // Whatever else it is, the runtime can then look for a header or for the end of a text.
+        code.resize(code.len() + ELF_HEADER_SIZE, 0);
         let mut handle = ptr::null_mut();
-        // SAFETY: both pointers are valid for the call.
-        self.check("hipModuleLoad", unsafe { (self.module_load)(&mut handle, file.as_ptr()) })?;
-        Ok(Module { runtime: *self, handle })
+        // SAFETY: both pointers are valid for the call, and the module keeps the code.
+        let status = unsafe { (self.module_load_data)(&mut handle, code.as_ptr().cast()) };
+        self.check("hipModuleLoadData", status)?;
+        Ok(Module { runtime: *self, handle, _code: code })
     }
+}
+
+const ELF_HEADER_SIZE: usize = 64;
+
+/// The runtime is told no length, and reads as far as an ELF file's section headers, which end it.
+fn is_truncated(code: &[u8]) -> bool {
+    let field = |at: usize, size: usize| {
+        code[at..at + size].iter().rfold(0, |value, &byte| value << 8 | u128::from(byte))
+    };
+    let end = || field(40, 8) + field(58, 2) * field(60, 2);
+    code.starts_with(b"\x7fELF") && (code.len() < ELF_HEADER_SIZE || end() > code.len() as u128)
 }
 
 impl Module {
     pub fn function(&self, name: &str) -> Result<Function<'_>> {
-        let (runtime, name) = (&self.runtime, c_string(name.as_bytes())?);
+        let (runtime, name) = (&self.runtime, CString::new(name).map_err(|_| Error::NulInName)?);
         let mut handle = ptr::null_mut();
         // SAFETY: the module is loaded, and both pointers are valid for the call.
         let code =
@@ -87,7 +104,11 @@ impl Function<'_> {
     pub unsafe fn launch<A>(self, grid: Grid, stream: Stream, arguments: &A) -> Result<()> {
         let runtime = &self.module.runtime;
         let Grid { groups, threads } = grid;
-        let mut parameters = [ptr::from_ref(arguments).cast_mut().cast()];
+        let mut size = size_of::<A>();
+        // Unlike a list of parameters, this form tells the runtime how many bytes there are.
+        let [buffer_tag, size_tag, end] = [1, 2, 3].map(ptr::without_provenance_mut);
+        let buffer = ptr::from_ref(arguments).cast_mut().cast();
+        let mut extra = [buffer_tag, buffer, size_tag, (&raw mut size).cast(), end];
         // SAFETY: the runtime only copies the parameter; the rest is left to the caller.
         let code = unsafe {
             (runtime.module_launch_kernel)(
@@ -100,16 +121,12 @@ impl Function<'_> {
                 threads[2],
                 0,
                 stream.0.cast(),
-                parameters.as_mut_ptr(),
                 ptr::null_mut(),
+                extra.as_mut_ptr(),
             )
         };
         runtime.check("hipModuleLaunchKernel", code)
     }
-}
-
-fn c_string(bytes: &[u8]) -> Result<CString> {
-    CString::new(bytes).map_err(|_| Error::NulInName)
 }
 
 #[cfg(test)]
@@ -120,5 +137,14 @@ mod tests {
     fn a_grid_is_never_empty_or_too_large() {
         let groups = |wanted| Grid::up_to(wanted, 256).groups[0];
         assert_eq!([0, 7, 1 << 30, 1 << 40].map(groups), [1, 7, (1 << 23) - 1, (1 << 23) - 1]);
+    }
+
+    #[test]
+    fn an_elf_file_must_reach_the_end_of_its_section_headers() {
+        let mut code = vec![0; 0x100 + 3 * 64];
+        code[..4].copy_from_slice(b"\x7fELF");
+        (code[41], code[58], code[60]) = (1, 64, 3);
+        assert!(!is_truncated(&code));
+        assert!(is_truncated(&code[..code.len() - 1]) && is_truncated(&code[..10]));
     }
 }

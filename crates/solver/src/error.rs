@@ -48,7 +48,9 @@ impl From<hip::Error> for Error {
                 format!("{error}; install it, or name its file in SOLVER_HIP_RUNTIME"),
             ),
             NoDevice | UnknownDevice(_) => Error::new(Status::NoDevice, error),
-            NulInName | Call { .. } => Error::new(Status::RuntimeError, error),
+            NulInName | TruncatedCode | Overrun { .. } | Call { .. } => {
+                Error::new(Status::RuntimeError, error)
+            }
         }
     }
 }

@@ -3,28 +3,58 @@
 use std::path::PathBuf;
 
 use gemmgen::Index;
-use rocsmith_target::Target;
+use rocsmith_target::{Target, TargetList};
 
 use crate::error::{Error, Result, Status};
 use crate::own_file::own_file;
 
-/// Below the folder of the shared library, which differs between distros.
-const KERNEL_FOLDER: &str = concat!("solver-", env!("SOLVER_SONAME_NUMBER"), "/kernels");
+const SONAME_NUMBER: &str = env!("SOLVER_SONAME_NUMBER");
 
-/// The code object of `library` that suits `device` best. Other GPUs' files are not opened.
-pub(crate) fn code_object(library: &str, device: Target) -> Result<PathBuf> {
-    let missing = |reason: String| {
-        Error::new(Status::NoKernels, format!("no `{library}` kernels for {device}: {reason}"))
+/// Below the folder of the shared library, which differs between distros.
+fn folder() -> Result<PathBuf> {
+    let own_file = own_file()
+        .ok_or_else(|| Error::new(Status::NoKernels, "libsolver cannot find its own folder"))?;
+    Ok(own_file.with_file_name(format!("solver-{SONAME_NUMBER}")).join("kernels"))
+}
+
+/// The installed build of `library` that suits `device` best, judged by file names alone.
+pub(crate) fn target_for(library: &str, device: Target) -> Result<Target> {
+    let folder = folder()?;
+    // With packages per GPU and none of them installed, there is no folder.
+    let built = match folder.try_exists() {
+        Ok(false) => TargetList::default(),
+        _ => {
+            Index::targets_in(&folder, library).map_err(|cause| missing(library, device, cause))?
+        }
     };
-    let own_file = own_file().ok_or_else(|| missing("libsolver cannot find itself".into()))?;
-    let folder = own_file.with_file_name(KERNEL_FOLDER);
-    let built = Index::targets_in(&folder, library).map_err(|cause| missing(cause.to_string()))?;
-    let target = built.best_for(device).ok_or_else(|| {
+    built.best_for(device).ok_or_else(|| {
         let found = if built.is_empty() { "none".into() } else { format!("those for {built}") };
-        let (folder, wanted) = (folder.display(), device.processor().name);
-        missing(format!("{folder} has {found}; install a build of solver that includes {wanted}"))
-    })?;
-    let index =
-        Index::read(&folder, library, target).map_err(|cause| missing(cause.to_string()))?;
-    Ok(folder.join(index.code_object))
+        missing(library, device, format!("{} has {found}", folder.display()))
+    })
+}
+
+/// The file, and what it holds. Other GPUs' files are not opened.
+pub(crate) fn code_object(library: &str, device: Target) -> Result<(PathBuf, Vec<u8>)> {
+    let (folder, target) = (folder()?, target_for(library, device)?);
+    let index = Index::read(&folder, library, target);
+    let file = folder.join(index.map_err(|cause| missing(library, device, cause))?.code_object);
+    match std::fs::read(&file) {
+        Ok(code) => Ok((file, code)),
+        Err(cause) => Err(missing(library, device, format!("{}: {cause}", file.display()))),
+    }
+}
+
+fn missing(library: &str, device: Target, reason: impl std::fmt::Display) -> Error {
+    let gpu = device.processor().name;
+    let package = match rocsmith_os::IS_WINDOWS {
+        true => String::new(),
+        false => {
+            format!("the package libsolver{SONAME_NUMBER}-{gpu} (deb) or solver-{gpu} (rpm), or ")
+        }
+    };
+    let next_step = format!("install {package}a build of solver that includes {gpu}");
+    Error::new(
+        Status::NoKernels,
+        format!("no `{library}` kernels for {device}: {reason}; {next_step}"),
+    )
 }

@@ -1,44 +1,78 @@
 //! What a solver is. Solvers have no state: every query takes a context and a problem.
+//! Putting solvers of both kinds into one list is the job of `registry`.
 
 use std::fmt::Display;
 use std::str::FromStr;
 
 use crate::context::Context;
-use crate::convolution::Convolution;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::problem::{Direction, Operation, Problem};
+use crate::search::{self, Timer};
 use crate::solution::Solution;
+use crate::time::Time;
 
-/// Something to compute, known to make sense.
-#[derive(Debug, Clone)]
-pub struct Problem(Convolution);
-
-impl Problem {
-    pub fn convolution(convolution: Convolution) -> Result<Problem> {
-        convolution.check().map(|()| Problem(convolution))
-    }
-
-    pub(crate) fn as_convolution(&self) -> &Convolution {
-        &self.0
-    }
+/// The operation that a solver is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Convolution,
+    Gemm,
+    Fused,
 }
 
-/// Ask [`Solver::is_applicable`] first: the other queries may assume that it holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Algorithm {
+    Direct,
+    Gemm,
+}
+
+/// Estimated efficiency, which ranks solvers where nothing was measured.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Wti {
+    /// Immediate mode then takes the solver only on the word of the find database.
+    Unknown,
+    /// Above 0. 1 is a direct convolution at the peak of the vector units; matrix units exceed it.
+    Estimate(f32),
+}
+
+/// The other queries are asked only where [`Solver::is_applicable`] holds.
 pub(crate) trait Solver: Send + Sync {
     /// The name in JSON and in databases. A renamed type overrides it to keep the old one.
     fn db_id(&self) -> String {
         default_db_id(std::any::type_name::<Self>())
     }
 
-    /// Whether it runs on this target, and gives correct results for this problem.
+    /// The solver whose tuned config this one takes if it has none of its own.
+    fn alt_db_id(&self) -> Option<String> {
+        None
+    }
+
+    fn kind(&self) -> Kind;
+
+    fn algorithm(&self) -> Algorithm;
+
+    /// Whether it runs on this target, and gives correct results for this problem of its kind.
     fn is_applicable(&self, context: &Context, problem: &Problem) -> bool;
 
+    /// A deprecated solver keeps its ID, and applies only if the user asks for such solvers.
+    fn is_deprecated(&self) -> bool {
+        false
+    }
+
     /// Whether N, H and W are arguments of its kernels, and not compiled in.
-    #[cfg_attr(not(feature = "private-interface"), allow(dead_code))]
     fn is_dynamic(&self) -> bool {
         false
     }
 
-    /// In bytes. It must not depend on the performance config.
+    fn wti(&self, _: &Context, _: &Problem) -> Wti {
+        Wti::Unknown
+    }
+
+    /// Must hold for a solver that overrides [`Solver::workspace_size`].
+    fn may_need_workspace(&self) -> bool {
+        false
+    }
+
+    /// In bytes, and enough for every config.
     fn workspace_size(&self, _: &Context, _: &Problem) -> usize {
         0
     }
@@ -46,101 +80,83 @@ pub(crate) trait Solver: Send + Sync {
 
 /// A solver with one way to solve a problem.
 pub(crate) trait NonTunable: Solver {
-    fn solution(&self, context: &Context, problem: &Problem) -> Solution;
+    fn solution(&self, context: &Context, problem: &Problem) -> Result<Solution>;
 }
 
 /// A solver with several ways, told apart by a performance config.
 pub(crate) trait Tunable: Solver {
-    /// Its text form is what callers pass and databases hold.
+    /// Its text form is what callers pass and databases hold: ASCII, without `;`, `:` and `=`.
     type Config: Display + FromStr + PartialEq;
 
-    /// Every valid config: the space that a tuner searches.
+    /// The valid configs that are worth timing.
     fn configs(&self, context: &Context, problem: &Problem) -> Vec<Self::Config>;
+
+    /// Valid configs to fall back on for a problem that has no others.
+    fn spare_configs(&self, _: &Context, _: &Problem) -> Vec<Self::Config> {
+        Vec::new()
+    }
 
     /// Always valid, and chosen without running anything.
     fn default_config(&self, context: &Context, problem: &Problem) -> Self::Config;
 
+    /// Never empty.
+    fn search_space(&self, context: &Context, problem: &Problem) -> Vec<Self::Config> {
+        let unless_empty = |configs: Vec<_>| Some(configs).filter(|configs| !configs.is_empty());
+        unless_empty(self.configs(context, problem))
+            .or_else(|| unless_empty(self.spare_configs(context, problem)))
+            .unwrap_or_else(|| vec![self.default_config(context, problem)])
+    }
+
     /// Guards every config that comes from outside.
     fn is_valid_config(&self, context: &Context, problem: &Problem, config: &Self::Config) -> bool {
-        self.configs(context, problem).contains(config)
+        self.search_space(context, problem).contains(config)
     }
 
-    fn solution(&self, context: &Context, problem: &Problem, config: &Self::Config) -> Solution;
-}
-
-/// A solver of either kind, with its config as text, so that one list can hold them all.
-pub(crate) trait AnySolver: Send + Sync {
-    fn common(&self) -> &dyn Solver;
-
-    fn is_tunable(&self) -> bool;
-
-    /// `None` asks for the default config.
-    fn solve(&self, context: &Context, problem: &Problem, config: Option<&str>)
-    -> Result<Solution>;
-}
-
-pub(crate) struct AsNonTunable<S>(pub S);
-
-impl<S: NonTunable> AnySolver for AsNonTunable<S> {
-    fn common(&self) -> &dyn Solver {
-        &self.0
-    }
-
-    fn is_tunable(&self) -> bool {
-        false
-    }
-
-    fn solve(
+    /// The fastest config, and its time.
+    fn search(
         &self,
         context: &Context,
         problem: &Problem,
-        config: Option<&str>,
-    ) -> Result<Solution> {
-        match config {
-            None => Ok(self.0.solution(context, problem)),
-            Some(_) => Err(Error::invalid(format!("{} takes no config", self.0.db_id()))),
+        timer: &Timer<'_, Self::Config>,
+    ) -> Result<(Self::Config, Time)> {
+        search::fastest(self.search_space(context, problem), context.options.search_limit, timer)
+    }
+
+    fn solution(
+        &self,
+        context: &Context,
+        problem: &Problem,
+        config: &Self::Config,
+    ) -> Result<Solution>;
+}
+
+impl Kind {
+    pub(crate) fn of(problem: &Problem) -> Kind {
+        match problem.operation() {
+            Operation::Convolution(_) => Kind::Convolution,
+            Operation::Gemm(_) => Kind::Gemm,
+            Operation::Fused(..) => Kind::Fused,
         }
     }
 }
 
-pub(crate) struct AsTunable<S>(pub S);
-
-impl<S: Tunable> AnySolver for AsTunable<S> {
-    fn common(&self) -> &dyn Solver {
-        &self.0
-    }
-
-    fn is_tunable(&self) -> bool {
-        true
-    }
-
-    fn solve(
-        &self,
-        context: &Context,
-        problem: &Problem,
-        config: Option<&str>,
-    ) -> Result<Solution> {
-        let solver = &self.0;
-        let config = match config {
-            None => solver.default_config(context, problem),
-            Some(text) => parse_config(solver, context, problem, text)?,
+impl Algorithm {
+    /// As the find database and a tuner spell it.
+    pub fn name(self, problem: &Problem) -> String {
+        let family = match self {
+            Algorithm::Direct => "Direct",
+            Algorithm::Gemm => "GEMM",
         };
-        Ok(solver.solution(context, problem, &config))
+        let (Operation::Convolution(it) | Operation::Fused(it, _)) = problem.operation() else {
+            return family.into();
+        };
+        let direction = match it.direction {
+            Direction::Forward => "Fwd",
+            Direction::BackwardData => "BwdData",
+            Direction::BackwardWeights => "BwdWeights",
+        };
+        format!("miopenConvolution{direction}Algo{family}")
     }
-}
-
-fn parse_config<S: Tunable>(
-    solver: &S,
-    context: &Context,
-    problem: &Problem,
-    text: &str,
-) -> Result<S::Config> {
-    let config =
-        text.parse().ok().filter(|config| solver.is_valid_config(context, problem, config));
-    config.ok_or_else(|| {
-        let valid = rocsmith_diagnostic::quoted_list(solver.configs(context, problem));
-        Error::invalid(format!("{} has no config `{text}`; it has {valid}", solver.db_id()))
-    })
 }
 
 /// The type's name without paths or spaces, and with `-` for `,`.

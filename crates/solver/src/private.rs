@@ -1,9 +1,8 @@
 //! All that fin may use of solver. It changes with fin, and promises nothing to anyone else.
 
 pub use crate::context::Context;
-pub use crate::convolution::{Axis, Convolution, DataType, Direction, Layout, Mode, Padding};
 pub use crate::error::Error;
-pub use crate::interface::Problem;
+pub use crate::problem::{Axis, Convolution, DataType, Direction, Layout, Mode, Padding, Problem};
 use crate::registry::{self, Entry};
 
 /// One registered solver.
@@ -22,18 +21,18 @@ impl Solver {
 
     /// Its name in JSON and in databases.
     pub fn db_id(self) -> String {
-        self.0.solver.common().db_id()
+        self.0.db_id().into()
     }
 
     pub fn is_tunable(self) -> bool {
-        self.0.solver.is_tunable()
+        self.0.is_tunable()
     }
 
     pub fn is_dynamic(self) -> bool {
-        self.0.solver.common().is_dynamic()
+        self.0.is_dynamic()
     }
 
     pub fn is_applicable(self, context: &Context, problem: &Problem) -> bool {
-        self.0.solver.common().is_applicable(context, problem)
+        self.0.is_applicable(context, problem)
     }
 }

@@ -1,38 +1,26 @@
 //! The functions of `solver.h`, which documents them and states what callers must uphold.
-//! They only translate; whatever can fail runs inside `guard`.
+//! They only translate; whatever can fail runs inside `guard`. This file has those that make and
+//! describe things, and `solving` the rest.
 
 mod boundary;
+mod handle;
+mod solving;
 mod structs;
+mod tensor;
 
-use std::ffi::{CString, c_char, c_int};
+use std::ffi::{c_char, c_int};
 use std::ptr;
 
 use rocsmith_target::Target;
 
 use crate::context::Context;
 use crate::error::{Error, Status};
-use crate::interface::Problem;
+use crate::problem::{Layout, Problem};
 use crate::registry;
-use boundary::{Out, c_string, guard, optional_str, read_tagged, required};
-use structs::{ConvolutionArgs, RunArgs};
-
-/// `solver_context`.
-struct ContextHandle {
-    context: Context,
-    target: CString,
-}
-
-impl ContextHandle {
-    fn new(context: Context) -> Box<ContextHandle> {
-        Box::new(ContextHandle { target: c_string(&context.target().to_string()), context })
-    }
-}
-
-// The header lets threads share handles.
-const _: () = {
-    const fn shareable<T: Send + Sync>() {}
-    shareable::<(ContextHandle, Problem)>();
-};
+use boundary::{Out, guard, optional_str, read_tagged, required};
+use handle::ContextHandle;
+use structs::{ConvolutionArgs, GemmArgs, variant};
+use tensor::Tensor;
 
 #[unsafe(no_mangle)]
 extern "C" fn solver_version() -> *const c_char {
@@ -50,18 +38,26 @@ extern "C" fn solver_id_at(index: usize) -> u32 {
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn solver_id_named(name: *const c_char) -> u32 {
+    // SAFETY: the header asks for a C string.
+    let name = unsafe { optional_str(name, "name") }.ok().flatten();
+    name.and_then(registry::named).map_or(0, |entry| entry.id)
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn solver_name(id: u32) -> *const c_char {
-    registry::find(id).map_or(ptr::null(), |entry| entry.name.as_ptr())
+    registry::find(id).map_or(ptr::null(), |entry| entry.c_name().as_ptr())
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn solver_is_tunable(id: u32) -> c_int {
-    registry::find(id).is_ok_and(|entry| entry.solver.is_tunable()).into()
+    registry::find(id).is_ok_and(|entry| entry.is_tunable()).into()
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn solver_context_create_for_target(
     target: *const c_char,
+    compute_units: u32,
     context: Out<'_, Box<ContextHandle>>,
 ) -> Status {
     guard(|| {
@@ -69,7 +65,7 @@ unsafe extern "C" fn solver_context_create_for_target(
         // SAFETY: the header asks for a C string.
         let target = required(unsafe { optional_str(target, "target") }?, "target")?;
         let target: Target = target.parse().map_err(Error::invalid)?;
-        context.write(ContextHandle::new(Context::for_target(target)));
+        context.write(ContextHandle::new(Context::for_target(target, Some(compute_units))?));
         Ok(())
     })
 }
@@ -93,14 +89,59 @@ extern "C" fn solver_context_destroy(context: Option<Box<ContextHandle>>) {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn solver_tensor_4d(
+    data_type: i32,
+    layout: i32,
+    n: i64,
+    c: i64,
+    h: i64,
+    w: i64,
+    tensor: Out<'_, Tensor>,
+) -> Status {
+    guard(|| {
+        let layout = variant("layout", layout, &[Layout::ChannelsFirst, Layout::ChannelsLast])?;
+        required(tensor, "tensor")?.write(Tensor::packed(data_type, layout, [n, c, h, w])?);
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn solver_problem_create_convolution(
     convolution: *const ConvolutionArgs,
     problem: Out<'_, Box<Problem>>,
 ) -> Status {
     guard(|| {
         // SAFETY: the header asks for a structure that states its size.
-        let convolution = unsafe { read_tagged(convolution, "convolution") }?;
-        required(problem, "problem")?.write(Problem::convolution(convolution.into())?.into());
+        let convolution = unsafe { read_tagged(convolution, "convolution") }?.convolution()?;
+        required(problem, "problem")?.write(Problem::convolution(convolution)?.into());
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn solver_problem_create_fused(
+    convolution: *const ConvolutionArgs,
+    activation: i32,
+    problem: Out<'_, Box<Problem>>,
+) -> Status {
+    guard(|| {
+        // SAFETY: the header asks for a structure that states its size.
+        let convolution = unsafe { read_tagged(convolution, "convolution") }?.convolution()?;
+        let fused = Problem::fused(convolution, structs::activation(activation)?)?;
+        required(problem, "problem")?.write(fused.into());
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn solver_problem_create_gemm(
+    gemm: *const GemmArgs,
+    problem: Out<'_, Box<Problem>>,
+) -> Status {
+    guard(|| {
+        // SAFETY: the header asks for a structure that states its size.
+        let gemm = unsafe { read_tagged(gemm, "gemm") }?.gemm()?;
+        required(problem, "problem")?.write(Problem::gemm(gemm)?.into());
         Ok(())
     })
 }
@@ -108,53 +149,4 @@ unsafe extern "C" fn solver_problem_create_convolution(
 #[unsafe(no_mangle)]
 extern "C" fn solver_problem_destroy(problem: Option<Box<Problem>>) {
     drop(problem);
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn solver_is_applicable(
-    context: Option<&ContextHandle>,
-    problem: Option<&Problem>,
-    id: u32,
-    applicable: Out<'_, c_int>,
-) -> Status {
-    guard(|| {
-        let (handle, problem) = (required(context, "context")?, required(problem, "problem")?);
-        let answer = registry::find(id)?.solver.common().is_applicable(&handle.context, problem);
-        required(applicable, "applicable")?.write(answer.into());
-        Ok(())
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn solver_workspace_size(
-    context: Option<&ContextHandle>,
-    problem: Option<&Problem>,
-    id: u32,
-    bytes: Out<'_, usize>,
-) -> Status {
-    guard(|| {
-        let (handle, problem) = (required(context, "context")?, required(problem, "problem")?);
-        let answer = registry::find(id)?.workspace_size(&handle.context, problem)?;
-        required(bytes, "bytes")?.write(answer);
-        Ok(())
-    })
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn solver_run(
-    context: Option<&ContextHandle>,
-    problem: Option<&Problem>,
-    id: u32,
-    args: *const RunArgs,
-) -> Status {
-    guard(|| {
-        let (handle, problem) = (required(context, "context")?, required(problem, "problem")?);
-        // SAFETY: the header asks for a structure that states its size, with a C string, a live
-        // stream and the problem's tensors in it.
-        unsafe {
-            let args = read_tagged(args, "args")?;
-            let config = optional_str(args.config, "args->config")?.filter(|text| !text.is_empty());
-            registry::find(id)?.run(&handle.context, problem, config, &args.operands()?)
-        }
-    })
 }

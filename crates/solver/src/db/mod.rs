@@ -4,6 +4,7 @@
 
 mod file;
 mod folders;
+pub mod keys;
 mod names;
 mod text;
 
@@ -16,6 +17,7 @@ use rocsmith_target::Target;
 
 use file::DbFile;
 pub use folders::Folders;
+pub use keys::{find_key, perf_key};
 use names::{Base, Kind};
 
 /// Hears of what a reader skips. Reading never fails, as every problem can be solved without it.
@@ -89,6 +91,7 @@ impl Databases {
     }
 
     /// The user's parameters for this solver, or else the system's.
+    #[cfg(test)]
     pub fn perf(&self, key: &str, solver: &str) -> Option<String> {
         self.perf_candidates(key, solver).into_iter().next()
     }

@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use gemmgen::{Description, Index, Machine};
 use tempfile::TempDir;
 
 const CRATE: &str = env!("CARGO_MANIFEST_DIR");
@@ -29,38 +28,6 @@ impl Installation {
 
     pub fn kernels(&self) -> PathBuf {
         self.0.path().join("solver-0/kernels")
-    }
-
-    /// Installs the real kernel sources, compiled for the CPU, under the name of `target`.
-    pub fn add_kernels(&self, target: &str) {
-        let kernels = Description::built_in().kernels(Machine::PORTABLE).unwrap();
-        let gemm = gemmgen::emit(&kernels[..3], Machine::PORTABLE);
-        let direct = include_str!("../../kernels/conv_direct.hip");
-        let source = self.0.path().join("kernels.cpp");
-        fs::write(&source, format!("{gemm}{direct}")).unwrap();
-        let object = self.0.path().join("kernels.so");
-        output_of(
-            Command::new(format!("{CRATE}/../gemmgen/tests/stand_in/compile-for-cpu"))
-                .args([&source, &object]),
-        );
-        for code_object in self.add_indexes(target) {
-            fs::copy(&object, code_object).unwrap();
-        }
-    }
-
-    /// Returns the code objects that the indexes name, which are not there.
-    pub fn add_indexes(&self, target: &str) -> [PathBuf; 2] {
-        ["gemm", "conv_direct"].map(|library| {
-            let index = Index::new(library, target.parse().unwrap(), &[]);
-            index.write(&self.kernels(), library).unwrap();
-            self.kernels().join(index.code_object)
-        })
-    }
-
-    pub fn build_runtime(&self) -> PathBuf {
-        let runtime = self.0.path().join("libamdhip64.so.7");
-        output_of(cc("stand_in/runtime.c", &runtime).args(["-shared", "-fPIC", "-ldl"]));
-        runtime
     }
 
     pub fn build_client(&self, name: &str) -> PathBuf {

@@ -3,29 +3,17 @@
 // The C API does not yet describe every convolution that fin can ask about.
 #![cfg_attr(not(feature = "private-interface"), allow(dead_code))]
 
+use super::{DataType, check_elements, check_size};
 use crate::error::{Error, Result};
 
-/// Keeps the product of any two sizes within 64 bits, here and in the kernels.
-const LARGEST_SIZE: i64 = i32::MAX as i64;
-/// Keeps a tensor's size in bytes within 64 bits.
-const MOST_ELEMENTS: i64 = i64::MAX / 8;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Direction {
     Forward,
     BackwardData,
     BackwardWeights,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum DataType {
-    F32,
-    F16,
-    Bf16,
-    Int8,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Layout {
     /// NCHW or NCDHW.
     ChannelsFirst,
@@ -33,22 +21,23 @@ pub enum Layout {
     ChannelsLast,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Mode {
     Normal,
     Transposed,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Padding {
     /// This much at both ends.
     Explicit(i64),
     /// What makes the output `input / stride`, rounded up. An odd element goes at the end.
+    #[cfg_attr(not(feature = "private-interface"), allow(dead_code))]
     Same,
 }
 
 /// One spatial dimension.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Axis {
     pub input: i64,
     pub filter: i64,
@@ -58,7 +47,7 @@ pub struct Axis {
 }
 
 /// The shapes are those of the forward pass, whatever the direction.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Convolution {
     pub direction: Direction,
     pub mode: Mode,
@@ -73,16 +62,28 @@ pub struct Convolution {
     pub axes: Vec<Axis>,
 }
 
+impl Layout {
+    /// Of a packed tensor whose `dims` are N, C, H and W. An empty dimension counts as 1.
+    pub(crate) fn strides(self, dims: [i64; 4]) -> [i64; 4] {
+        let [_, channels, height, width] = dims.map(|length| length.max(1));
+        let image = channels * height * width;
+        match self {
+            Layout::ChannelsFirst => [image, height * width, width, 1],
+            Layout::ChannelsLast => [image, 1, width * channels, channels],
+        }
+    }
+}
+
 impl Axis {
     /// The padding before the first element.
-    pub(crate) fn pad(self) -> i64 {
+    pub fn pad(self) -> i64 {
         match self.padding {
             Padding::Explicit(pad) => pad,
             Padding::Same => (self.reach() - 1 - (self.input - 1) % self.stride).max(0) / 2,
         }
     }
 
-    pub(crate) fn output(self, mode: Mode) -> i64 {
+    pub fn output(self, mode: Mode) -> i64 {
         match (mode, self.padding) {
             (Mode::Normal, Padding::Same) => (self.input - 1) / self.stride + 1,
             (Mode::Normal, Padding::Explicit(pad)) => {
@@ -112,10 +113,10 @@ impl Axis {
 
 impl Convolution {
     pub(crate) fn check(&self) -> Result<()> {
-        check_size("the batch size", self.batch, 1)?;
+        check_size("the batch size", self.batch, 0)?;
         check_size("the number of groups", self.groups, 1)?;
         for (side, channels) in [("input", self.in_channels), ("output", self.out_channels)] {
-            check_size(&format!("the number of {side} channels"), channels, 1)?;
+            check_size(&format!("the number of {side} channels"), channels, 0)?;
             if channels % self.groups != 0 {
                 let groups = self.groups;
                 let message = format!("{groups} groups do not divide {channels} {side} channels");
@@ -130,39 +131,40 @@ impl Convolution {
         for (axis, name) in self.axes.iter().zip(names) {
             axis.check(self.mode).map_err(|error| error.about(name))?;
         }
-        let group_inputs = self.in_channels / self.groups;
-        self.check_tensor("input", self.batch * self.in_channels, |axis| axis.input)?;
-        self.check_tensor("weight", self.out_channels * group_inputs, |axis| axis.filter)?;
-        self.check_tensor("output", self.batch * self.out_channels, |axis| axis.output(self.mode))
+        let tensors = ["the input", "the weights", "the output"].into_iter().zip(self.dims());
+        tensors.into_iter().try_for_each(|(name, dims)| check_elements(name, &dims))
     }
 
-    fn check_tensor(&self, name: &str, planes: i64, length: impl Fn(&Axis) -> i64) -> Result<()> {
-        if self.axes.iter().map(length).fold(planes, i64::saturating_mul) > MOST_ELEMENTS {
-            return Err(Error::invalid(format!("the {name} tensor is too large to address")));
+    /// Transposing a convolution swaps its forward and its backward-data pass.
+    pub fn computed_direction(&self) -> Direction {
+        match (self.mode, self.direction) {
+            (Mode::Transposed, Direction::Forward) => Direction::BackwardData,
+            (Mode::Transposed, Direction::BackwardData) => Direction::Forward,
+            (_, direction) => direction,
         }
-        Ok(())
     }
 
-    /// Height and width, if this is a normal 2-D forward convolution of NCHW floats.
-    pub(crate) fn forward_nchw_f32(&self) -> Option<[Axis; 2]> {
-        let matches = self.direction == Direction::Forward
-            && self.mode == Mode::Normal
-            && self.data_type == DataType::F32
-            && self.layouts == [Layout::ChannelsFirst; 3];
-        self.axes.as_slice().try_into().ok().filter(|_| matches)
+    /// Of the input, the weights and the output, channels first whatever their layout.
+    pub fn dims(&self) -> [Vec<i64>; 3] {
+        let with_axes = |leading: [i64; 2], length: &dyn Fn(&Axis) -> i64| {
+            leading.into_iter().chain(self.axes.iter().map(length)).collect()
+        };
+        let filters = match self.mode {
+            Mode::Normal => [self.out_channels, self.in_channels / self.groups],
+            Mode::Transposed => [self.in_channels, self.out_channels / self.groups],
+        };
+        [
+            with_axes([self.batch, self.in_channels], &|axis| axis.input),
+            with_axes(filters, &|axis| axis.filter),
+            with_axes([self.batch, self.out_channels], &|axis| axis.output(self.mode)),
+        ]
     }
-}
-
-fn check_size(what: &str, size: i64, least: i64) -> Result<()> {
-    if (least..=LARGEST_SIZE).contains(&size) {
-        return Ok(());
-    }
-    Err(Error::invalid(format!("{what} must be from {least} to {LARGEST_SIZE}, not {size}")))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::problem::LARGEST_SIZE;
 
     fn axis(input: i64, filter: i64, padding: Padding, stride: i64, dilation: i64) -> Axis {
         Axis { input, filter, padding, stride, dilation }

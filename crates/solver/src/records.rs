@@ -1,0 +1,89 @@
+//! The databases, in terms of problems and solvers. Nothing else in this crate writes them, and
+//! each writer here asks for a [`Measured`], so that no emulated time gets in.
+
+use rocsmith_target::Target;
+
+use crate::db::{self, Databases, FindEntry, Folders};
+use crate::log::warn;
+use crate::problem::{Gemm, Operation, Problem};
+use crate::registry::Entry;
+use crate::time::Measured;
+
+pub(crate) struct Records(Databases);
+
+impl Records {
+    pub fn new(folders: &Folders, target: Target, compute_units: u32) -> Records {
+        Records(Databases::new(folders, target, compute_units, warn))
+    }
+
+    /// Fastest first. They may name solvers that this version lacks.
+    pub fn times(&self, problem: &Problem) -> Vec<FindEntry> {
+        self.0.find(&find_key(problem))
+    }
+
+    /// Each solver with its time and its workspace.
+    pub fn store_times(&self, problem: &Problem, times: &[(&Entry, Measured, usize)]) {
+        let entry = |&(solver, time, workspace): &(&Entry, Measured, usize)| FindEntry {
+            solver: solver.db_id().into(),
+            // By way of text, or 0.1 would be written as 0.10000000149011612.
+            time_ms: time.milliseconds().to_string().parse().unwrap_or_default(),
+            workspace: workspace as u64,
+            algorithm: solver.algorithm().name(problem),
+        };
+        if !times.is_empty() {
+            let entries: Vec<_> = times.iter().map(entry).collect();
+            warn_if_lost(self.0.store_find(&find_key(problem), &entries));
+        }
+    }
+
+    /// The user's, and then the system's. Nobody has checked them.
+    pub fn configs(&self, problem: &Problem, db_id: &str) -> Vec<String> {
+        self.0.perf_candidates(&perf_key(problem), db_id)
+    }
+
+    pub fn store_config(
+        &self,
+        problem: &Problem,
+        solver: &Entry,
+        config: &str,
+        _won_with: Measured,
+    ) {
+        warn_if_lost(self.0.store_perf(&perf_key(problem), solver.db_id(), config));
+    }
+}
+
+/// The caller still gets its answer from a read-only home folder.
+fn warn_if_lost(stored: std::io::Result<()>) {
+    if let Err(cause) = stored {
+        warn(&format!("the result is not recorded: {cause}"));
+    }
+}
+
+fn find_key(problem: &Problem) -> String {
+    match problem.operation() {
+        Operation::Convolution(convolution) => db::find_key(convolution, false),
+        Operation::Fused(convolution, _) => db::find_key(convolution, true),
+        Operation::Gemm(gemm) => gemm_key(gemm),
+    }
+}
+
+/// A fused problem has its convolution's, so that a solver can borrow from the plain one.
+fn perf_key(problem: &Problem) -> String {
+    match problem.operation() {
+        Operation::Convolution(it) | Operation::Fused(it, _) => db::perf_key(it),
+        Operation::Gemm(gemm) => gemm_key(gemm),
+    }
+}
+
+/// As in `GEMM-MxNxK-BATCH-N64-T32-N128-FP16`: A, B and C by rows (N) or by columns (T), each
+/// with its leading dimension.
+fn gemm_key(gemm: &Gemm) -> String {
+    let storages = gemm.matrices().into_iter().filter_map(|(matrix, shape)| matrix.storage(shape));
+    let storages: String = storages
+        .map(|it| {
+            format!("{}{}-", if it.is_column_major { 'T' } else { 'N' }, it.leading_dimension)
+        })
+        .collect();
+    let data_type = db::keys::type_name(gemm.data_type);
+    format!("GEMM-{}x{}x{}-{}-{storages}{data_type}", gemm.m, gemm.n, gemm.k, gemm.batch)
+}
