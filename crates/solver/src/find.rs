@@ -83,6 +83,9 @@ pub(crate) unsafe fn find(
     operands: &Operands,
     configs: Configs,
 ) -> Result<Vec<Choice>> {
+    if problem.is_empty() {
+        return choose(context, problem, operands.workspace.len());
+    }
     let (mut choices, mut measured, mut failures) = (Vec::new(), Vec::new(), Vec::new());
     for (solver, workspace) in candidates(context, problem, operands.workspace.len())? {
         // SAFETY: left to the caller.

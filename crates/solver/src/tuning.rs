@@ -42,6 +42,9 @@ pub unsafe fn search(
     solver: &Entry,
     operands: &Operands,
 ) -> Result<Solution> {
+    if problem.is_empty() {
+        return solver.solve(context, problem, None);
+    }
     let timer = |config: &str, runs| {
         // SAFETY: left to the caller.
         unsafe { solver.solve(context, problem, Some(config))?.time(context, operands, runs) }

@@ -83,6 +83,16 @@ impl Problem {
         }
     }
 
+    /// Whether the tensor that is written has no elements, so that there is nothing to time.
+    pub(crate) fn is_empty(&self) -> bool {
+        let [x, w, y, _] = self.tensor_bytes();
+        0 == match &self.0 {
+            Operation::Convolution(it) if it.direction == Direction::BackwardData => x,
+            Operation::Convolution(it) if it.direction == Direction::BackwardWeights => w,
+            _ => y,
+        }
+    }
+
     /// Of x, w, y and the bias; for a GEMM, of a, b and c.
     pub fn tensor_bytes(&self) -> [usize; 4] {
         let count =

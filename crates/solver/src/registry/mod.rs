@@ -153,3 +153,5 @@ impl Entry {
         Err(Error::new(Status::NotApplicable, format!("{} {reason}", self.db_id())))
     }
 }
+#[cfg(test)]
+mod tests;

@@ -42,7 +42,7 @@ pub(super) struct Factors {
 }
 
 impl Product {
-    /// K is not split. `None` for a type or a layout that there are no kernels for.
+    /// K is not split. `None` for a type, a layout or a size that there are no kernels for.
     pub(super) fn new(context: &Context, gemm: Gemm) -> Option<Product> {
         let is_transposed = gemm.c.storage([gemm.m, gemm.n])?.is_column_major;
         let gemm = if is_transposed { gemm.transposed() } else { gemm };
@@ -54,6 +54,8 @@ impl Product {
         let [stride_a, stride_b, stride_c] = [gemm.a, gemm.b, gemm.c]
             .map(|it| if batch > 1 { it.batch_stride.unsigned_abs() } else { 0 });
         let data_type = element_type(gemm.data_type)?;
+        // A grid counts tiles and products in 32 bits, and no tile is smaller than 16 × 16.
+        u32::try_from(m.div_ceil(16).saturating_mul(n.div_ceil(16)).max(batch)).ok()?;
         Some(Product {
             operation: gemmgen::Operation { data_type, trans_a, trans_b },
             shape: Shape { m, n, k, batch, lda, ldb, ldc, stride_a, stride_b, stride_c },
