@@ -77,7 +77,7 @@ pub fn emit(kernels: &[Kernel], machine: impl Into<Machine>) -> String {
     for &kernel in kernels {
         if written.insert(kernel.reduction_name()) {
             let call = format!("reduce<{}>", element(kernel.operation.data_type));
-            parts.push(entry_point(&kernel.reduction_name(), REDUCTION_THREADS, &call));
+            parts.push(entry_point(&kernel.reduction_name(), REDUCTION_THREADS, 1, &call));
         }
         if written.insert(kernel.name()) {
             let source = kernel.layout(machine).map(|layout| instance(kernel, layout));
@@ -107,7 +107,8 @@ fn instance(kernel: Kernel, layout: Layout) -> String {
         Some(unit) => format!("MatrixEngine<{plan}, gemmgen::{unit:?}>"),
         None => format!("FmaEngine<{plan}>"),
     };
-    let entry_point = entry_point(&name, threads, &format!("gemm<{plan}>"));
+    let entry_point =
+        entry_point(&name, threads, tile_m * tile_n / threads, &format!("gemm<{plan}>"));
     format!(
         "\
 struct {plan} {{
@@ -122,9 +123,9 @@ struct {plan} {{
     )
 }
 
-fn entry_point(name: &str, threads: u32, function: &str) -> String {
+fn entry_point(name: &str, threads: u32, sums_per_thread: u32, function: &str) -> String {
     format!(
-        r#"extern "C" __global__ void __launch_bounds__({threads})
+        r#"extern "C" __global__ void GEMMGEN_BOUNDS({threads}, {sums_per_thread})
 {name}(GemmArguments arguments) {{
     gemmgen::{function}(arguments);
 }}

@@ -39,7 +39,7 @@ impl Unit {
 pub struct Machine(Option<Target>);
 
 impl Machine {
-    /// No matrix unit, and limits that every AMD GPU meets. nvcc compiles its source too.
+    /// No matrix unit, and limits that every GPU meets, NVIDIA's too.
     pub const PORTABLE: Machine = Machine(None);
 
     pub(crate) fn target(self) -> Option<Target> {
@@ -66,8 +66,11 @@ impl Machine {
 
     /// For one work-group.
     pub(crate) fn lds_bytes(self) -> u32 {
-        let is_cdna4 = self.0.is_some_and(|target| target.processor().name == "gfx950");
-        1024 * if is_cdna4 { 160 } else { 64 }
+        1024 * match self.0.map(|target| target.processor().name) {
+            Some("gfx950") => 160,
+            Some(_) => 64,
+            None => 48,
+        }
     }
 
     /// The vector registers of each of a group's `threads`, which one compute unit must hold.

@@ -20,12 +20,11 @@ struct Usage {
     name: String,
     #[serde(rename = ".vgpr_spill_count", default)]
     vector_spills: u32,
-    #[serde(rename = ".sgpr_spill_count", default)]
-    scalar_spills: u32,
     #[serde(rename = ".private_segment_fixed_size")]
     scratch: u32,
 }
 
+/// Scalar registers that move into lanes of a vector register touch no memory, and pass.
 /// What is not machine code, such as SPIR-V, has no registers yet and passes.
 pub(crate) fn refuse_spills(code: &[u8]) -> Result<()> {
     if !code.starts_with(b"\x7fELF") || number(code, 18, 2) != Some(EM_AMDGPU) {
@@ -34,11 +33,11 @@ pub(crate) fn refuse_spills(code: &[u8]) -> Result<()> {
     let metadata = metadata_note(code).and_then(|note| rmp_serde::from_slice(note).ok());
     let Metadata { kernels } =
         metadata.ok_or_else(|| Error::failed("the code object has no readable metadata"))?;
-    for Usage { name, vector_spills, scalar_spills, scratch } in kernels {
-        if [vector_spills, scalar_spills, scratch] != [0; 3] {
+    for Usage { name, vector_spills, scratch } in kernels {
+        if vector_spills > 0 || scratch > 0 {
             return Err(Error::bad_input(format!(
-                "{name} does not fit the registers: the compiler spilled {vector_spills} vector \
-                 and {scalar_spills} scalar ones, and uses {scratch} bytes of scratch memory"
+                "{name} does not fit the registers: the compiler spilled {vector_spills}, \
+                 and uses {scratch} bytes of scratch memory"
             ))
             .help("use a smaller tile, a lower `depth` or more `threads`"));
         }
@@ -64,4 +63,46 @@ fn metadata_note(elf: &[u8]) -> Option<&[u8]> {
 fn number(bytes: &[u8], at: usize, width: usize) -> Option<usize> {
     let digits = bytes.get(at..at + width)?.iter().rev();
     Some(digits.fold(0, |number, &byte| number << 8 | usize::from(byte)))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// A header, one segment, a note of another kind, and the metadata.
+    fn code_object(spills: u32, scratch: u32) -> Vec<u8> {
+        let kernel = json!({
+            ".name": "heavy", ".vgpr_spill_count": spills, ".private_segment_fixed_size": scratch,
+        });
+        let body = rmp_serde::to_vec(&json!({ "amdhsa.kernels": [kernel] })).unwrap();
+        let mut notes = Vec::new();
+        for (kind, body) in [(1, &b"other\0\0\0"[..]), (NT_AMDGPU_METADATA, &body)] {
+            notes.extend([7, body.len(), kind].map(|it| (it as u32).to_le_bytes()).concat());
+            notes.extend([b"AMDGPU\0\0", body].concat());
+        }
+        let mut elf = b"\x7fELF".to_vec();
+        elf.resize(120, 0);
+        let header = [(18, EM_AMDGPU), (32, 64), (54, 56), (56, 1)];
+        for (at, value) in header.into_iter().chain([(64, PT_NOTE), (72, 120), (96, notes.len())]) {
+            elf[at] = value.try_into().unwrap();
+        }
+        [elf, notes].concat()
+    }
+
+    #[test]
+    fn spills_and_scratch_memory_are_refused() {
+        refuse_spills(&code_object(0, 0)).unwrap();
+        for (spills, scratch, message) in [(5, 0, "spilled 5"), (0, 24, "24 bytes of scratch")] {
+            let error = refuse_spills(&code_object(spills, scratch)).unwrap_err();
+            assert!(error.message().starts_with("heavy ") && error.message().contains(message));
+        }
+    }
+
+    #[test]
+    fn a_code_object_that_is_cut_short_proves_nothing() {
+        let whole = code_object(0, 0);
+        assert!((20..whole.len()).all(|length| refuse_spills(&whole[..length]).is_err()));
+    }
 }

@@ -1,3 +1,8 @@
+#ifndef GEMMGEN_ARGUMENTS_H
+#define GEMMGEN_ARGUMENTS_H
+
+#include <stdint.h>
+
 /* The only parameter of every kernel. C = alpha * op(A) * op(B) + beta * C, where op(A) is m x k,
  * op(B) is k x n, and all are stored by rows. Every distance counts elements. */
 struct GemmArguments {
@@ -13,3 +18,5 @@ struct GemmArguments {
     uint32_t first_tile;                   /* 0, unless one grid is too small for all tiles */
     float alpha, beta;
 };
+
+#endif

@@ -32,23 +32,31 @@ public:
         GEMMGEN_INLINE float* at(unsigned x, unsigned k) { return &values[k][x]; }
     };
 
-    GEMMGEN_INLINE void multiply(Panel<Plan::TileM>& a_panel, Panel<Plan::TileN>& b_panel) {
+    static constexpr unsigned Steps = Plan::Depth;
+
+    // A thread's share of one step.
+    struct Factors {
+        float a[M], b[N];
+    };
+
+    static GEMMGEN_INLINE Factors read(Panel<Plan::TileM>& a, Panel<Plan::TileN>& b, unsigned step) {
+        Factors factors;
 #pragma unroll
-        for (unsigned k = 0; k < Plan::Depth; ++k) {
-            float a[M], b[N];
+        for (unsigned i = 0; i < M; i += RunM) {
+            read_run<RunM>(a.at(i * Rows + row() * RunM, step), factors.a, i);
+        }
 #pragma unroll
-            for (unsigned i = 0; i < M; i += RunM) {
-                read_run<RunM>(a_panel.at(i * Rows + row() * RunM, k), a, i);
-            }
+        for (unsigned j = 0; j < N; j += RunN) {
+            read_run<RunN>(b.at(j * Columns + column() * RunN, step), factors.b, j);
+        }
+        return factors;
+    }
+
+    GEMMGEN_INLINE void multiply(const Factors& factors) {
 #pragma unroll
-            for (unsigned j = 0; j < N; j += RunN) {
-                read_run<RunN>(b_panel.at(j * Columns + column() * RunN, k), b, j);
-            }
+        for (unsigned i = 0; i < M; ++i) {
 #pragma unroll
-            for (unsigned i = 0; i < M; ++i) {
-#pragma unroll
-                for (unsigned j = 0; j < N; ++j) sums[i][j] += a[i] * b[j];
-            }
+            for (unsigned j = 0; j < N; ++j) sums[i][j] += factors.a[i] * factors.b[j];
         }
     }
 

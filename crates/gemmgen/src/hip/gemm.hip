@@ -1,3 +1,11 @@
+#ifdef __CUDACC__
+// Left alone, nvcc takes so many registers that too few groups fit to hide each other's waits.
+#define GEMMGEN_BOUNDS(threads, sums) \
+    __launch_bounds__(threads, (((sums) <= 64 ? 512 : 256) + (threads) - 1) / (threads))
+#else
+#define GEMMGEN_BOUNDS(threads, sums) __launch_bounds__(threads)
+#endif
+
 namespace gemmgen {
 
 // A work-group's LDS. Sums leave through it in slabs, so that C is written in whole rows
@@ -29,38 +37,85 @@ GEMMGEN_INLINE Corner corner_of(const GemmArguments& g, unsigned tile) {
             uint64_t{in_band / rows} * Plan::TileN};
 }
 
-// Adds the group's slice of K to the engine's sums. Each panel is fetched while the one before it
-// is multiplied. A second buffer saves the barrier between reading one and writing the next.
-template <class Plan>
-GEMMGEN_INLINE void accumulate(const GemmArguments& g, Corner corner, Lds<Plan>& lds,
-                               typename Plan::Engine& engine) {
-    const uint64_t front = blockIdx.y * g.k_per_split;
-    // As in BLAS, alpha = 0 reads neither A nor B.
-    if (front >= g.k || g.alpha == 0.0f) return;
-    uint64_t unread = g.k - front < g.k_per_split ? g.k - front : g.k_per_split;
+// Without it, AMD's scheduler would delay a fetch until its values are needed, and read all steps at once.
+GEMMGEN_INLINE void keep_order() {
+#if defined(__AMDGCN__) && !defined(__SPIRV__)
+    __builtin_amdgcn_sched_barrier(0);
+#endif
+}
 
-    Stage<Plan, Plan::TileM, !Plan::TransA> a(g.a, blockIdx.z * g.stride_a, g.lda, g.m, corner.top, front);
-    Stage<Plan, Plan::TileN, Plan::TransB> b(g.b, blockIdx.z * g.stride_b, g.ldb, g.n, corner.left, front);
+// Moves a group's slice of K through LDS. Each panel is fetched while the one before it is
+// multiplied. A second buffer saves the barrier between reading one and writing the next.
+template <class Plan>
+class Pipeline {
+    using Engine = typename Plan::Engine;
+    Lds<Plan>& lds;
+    Stage<Plan, Plan::TileM, !Plan::TransA> a;
+    Stage<Plan, Plan::TileN, Plan::TransB> b;
+    uint64_t unread;
     unsigned buffer = 0;
-    const auto fetch = [&]() __attribute__((always_inline)) {
+
+public:
+    GEMMGEN_INLINE Pipeline(const GemmArguments& g, Corner corner, uint64_t front, Lds<Plan>& lds)
+        : lds(lds),
+          a(g.a, blockIdx.z * g.stride_a, g.lda, g.m, corner.top, front),
+          b(g.b, blockIdx.z * g.stride_b, g.ldb, g.n, corner.left, front),
+          unread(g.k - front < g.k_per_split ? g.k - front : g.k_per_split) {}
+
+    GEMMGEN_INLINE void feed(Engine& engine) {
+        fetch();
+        publish();
+        if (a.is_regular() && b.is_regular()) feed_whole_panels(engine);
+        for (;;) {
+            const bool has_more = unread > 0;
+            if (has_more) fetch();
+#pragma unroll 2
+            for (unsigned step = 0; step < Engine::Steps; ++step) engine.multiply(read(step));
+            if (!has_more) break;
+            publish();
+        }
+    }
+
+private:
+    // The loop that sets the speed. It has no branch, and reads each step's factors one step
+    // early, even across the barrier. The last whole panel is left in LDS.
+    GEMMGEN_INLINE void feed_whole_panels(Engine& engine) {
+        auto factors = read(0);
+        while (unread >= Plan::Depth) {
+            a.fetch_whole();
+            b.fetch_whole();
+            unread -= Plan::Depth;
+#pragma unroll
+            for (unsigned step = 1; step <= Engine::Steps; ++step) {
+                keep_order();
+                if (step == Engine::Steps) publish();
+                const auto next = read(step % Engine::Steps);
+                engine.multiply(factors);
+                factors = next;
+            }
+        }
+    }
+
+    GEMMGEN_INLINE void fetch() {
         const unsigned depth = at_most(Plan::Depth, unread);
         a.fetch(depth);
         b.fetch(depth);
         unread -= depth;
-    };
+    }
 
-    fetch();
-    for (bool more = true; more;) {
+    // Makes the fetched panels the ones to read.
+    GEMMGEN_INLINE void publish() {
+        if (Plan::Buffers == 1) __syncthreads();
+        buffer = (buffer + 1) % Plan::Buffers;
         a.store(lds.panels[buffer].a);
         b.store(lds.panels[buffer].b);
         __syncthreads();
-        more = unread > 0;
-        if (more) fetch();
-        engine.multiply(lds.panels[buffer].a, lds.panels[buffer].b);
-        if (Plan::Buffers == 1) __syncthreads();
-        buffer = (buffer + 1) % Plan::Buffers;
     }
-}
+
+    GEMMGEN_INLINE typename Engine::Factors read(unsigned step) {
+        return Engine::read(lds.panels[buffer].a, lds.panels[buffer].b, step);
+    }
+};
 
 template <class Element>
 GEMMGEN_INLINE void update_c(const GemmArguments& g, uint64_t row, uint64_t column, float sum) {
@@ -104,7 +159,9 @@ GEMMGEN_INLINE void gemm(const GemmArguments& g) {
     __shared__ Lds<Plan> lds;
     const Corner corner = corner_of<Plan>(g, g.first_tile + blockIdx.x);
     typename Plan::Engine engine;
-    accumulate(g, corner, lds, engine);
+    const uint64_t front = blockIdx.y * g.k_per_split;
+    // As in BLAS, alpha = 0 reads neither A nor B.
+    if (front < g.k && g.alpha != 0.0f) Pipeline<Plan>(g, corner, front, lds).feed(engine);
     write_tile(g, corner, lds, engine);
 }
 

@@ -39,24 +39,35 @@ public:
         GEMMGEN_INLINE Bits* at(unsigned x, unsigned k) { return values + start_of(x) + k; }
     };
 
-    GEMMGEN_INLINE void multiply(Panel<Plan::TileM>& a_panel, Panel<Plan::TileN>& b_panel) {
-        const Bits* a_first = a_panel.at(row() * Block + p(), q() * Unit::Inputs % Block);
-        const Bits* b_first = b_panel.at(column() * Block + p(), q() * Unit::Inputs % Block);
+    static constexpr unsigned Steps = Plan::Depth / Block;
+
+    // A lane's share of one step.
+    struct Factors {
+        Inputs a[M], b[N];
+    };
+
+    static GEMMGEN_INLINE Factors read(Panel<Plan::TileM>& a, Panel<Plan::TileN>& b, unsigned step) {
+        const unsigned k = step * Block + q() * Unit::Inputs % Block;
+        const Bits *a_first = a.at(row() * Block + p(), k), *b_first = b.at(column() * Block + p(), k);
+        Factors factors = {};
 #pragma unroll
-        for (unsigned k = 0; k < Plan::Depth; k += Block) {
-            Inputs b[N] = {};
+        for (unsigned i = 0; i < M; ++i) {
+            read_run<Unit::Inputs>(a_first + a.start_of(i * Rows * Block), factors.a[i]);
+        }
+#pragma unroll
+        for (unsigned j = 0; j < N; ++j) {
+            read_run<Unit::Inputs>(b_first + b.start_of(j * Columns * Block), factors.b[j]);
+        }
+        return factors;
+    }
+
+    GEMMGEN_INLINE void multiply(const Factors& factors) {
+        constexpr typename Plan::Element element;
+#pragma unroll
+        for (unsigned i = 0; i < M; ++i) {
 #pragma unroll
             for (unsigned j = 0; j < N; ++j) {
-                read_run<Unit::Inputs>(b_first + b_panel.start_of(j * Columns * Block) + k, b[j]);
-            }
-#pragma unroll
-            for (unsigned i = 0; i < M; ++i) {
-                Inputs a = {};
-                read_run<Unit::Inputs>(a_first + a_panel.start_of(i * Rows * Block) + k, a);
-#pragma unroll
-                for (unsigned j = 0; j < N; ++j) {
-                    sums[i][j] = Unit::multiply(typename Plan::Element{}, a, b[j], sums[i][j]);
-                }
+                sums[i][j] = Unit::multiply(element, factors.a[i], factors.b[j], sums[i][j]);
             }
         }
     }

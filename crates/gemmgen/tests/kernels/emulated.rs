@@ -94,7 +94,7 @@ fn planted_faults_are_found() {
         ("if (Plan::Buffers == 1) __syncthreads();", ""),
         ("return 2 * e + q;", "return 8 * q + e;"),
         ("g.beta == 0.0f ? 0.0f : ", ""),
-        (" || g.alpha == 0.0f", ""),
+        (" && g.alpha != 0.0f", ""),
     ] {
         assert!(source.contains(right), "{right}");
         let emulator = Emulator::of(&source.replace(right, wrong));

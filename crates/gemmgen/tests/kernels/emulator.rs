@@ -8,7 +8,7 @@ use std::{fs, ptr, slice};
 use gemmgen::Launch;
 use libloading::Library;
 
-use crate::reference::{Device, Memory};
+use crate::reference::{Device, Memory, Outcome};
 
 /// A test program may run where its source is not.
 const FILES: [(&str, &str); 7] = [
@@ -51,7 +51,7 @@ impl Emulator {
         groups: [u32; 3],
         threads: [u32; 3],
         arguments: &A,
-    ) -> Result<(), String> {
+    ) -> Outcome {
         // SAFETY: the symbol has that type, and the error is a static string.
         unsafe {
             let kernel = &**self.0.get::<*const KernelOnCpu>(format!("{name}_on_cpu")).unwrap();
@@ -74,7 +74,7 @@ fn compile(folder: &Path) {
 }
 
 impl Device for Emulator {
-    fn run(&self, memory: &mut Memory, plan: &dyn Fn([*mut c_void; 4]) -> Vec<Launch>) {
+    fn run(&self, memory: &mut Memory, plan: &dyn Fn([*mut c_void; 4]) -> Vec<Launch>) -> Outcome {
         // SAFETY: these are the signatures in `guarded_memory.h`, each copy is used within its
         // length and freed once, and a kernel that leaves its operands is what the guard is for.
         unsafe {
@@ -87,13 +87,14 @@ impl Device for Emulator {
                 copy.copy_from(bytes.as_ptr(), bytes.len());
                 copy
             });
-            for Launch { kernel, groups, threads, arguments } in plan(copies.map(<*mut u8>::cast)) {
-                self.launch(&kernel, groups, threads, &arguments).unwrap();
-            }
+            let outcome = plan(copies.map(<*mut u8>::cast)).iter().try_for_each(|launch| {
+                self.launch(&launch.kernel, launch.groups, launch.threads, &launch.arguments)
+            });
             for (bytes, copy) in memory.iter_mut().zip(copies) {
                 *bytes = slice::from_raw_parts(copy, bytes.len()).to_vec();
                 free(copy, bytes.len());
             }
+            outcome
         }
     }
 }

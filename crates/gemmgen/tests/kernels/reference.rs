@@ -7,10 +7,13 @@ use gemmgen::{DataType, Kernel, Launch, Operands, Operation, Shape};
 /// The bytes of A, B, C and the workspace.
 pub type Memory = [Vec<u8>; 4];
 
+/// Or what went wrong.
+pub type Outcome = Result<(), String>;
+
 pub trait Device {
     /// Copies `memory` to addresses that are multiples of 16, runs the launches that `plan` gives
     /// for those, and copies it back.
-    fn run(&self, memory: &mut Memory, plan: &dyn Fn([*mut c_void; 4]) -> Vec<Launch>);
+    fn run(&self, memory: &mut Memory, plan: &dyn Fn([*mut c_void; 4]) -> Vec<Launch>) -> Outcome;
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -42,16 +45,16 @@ pub fn cases(Kernel { operation, config }: Kernel) -> Vec<Case> {
     let whole = packed(m, n, k, 2);
     let mut cases = vec![
         // Vector loads alone, through both buffers and back.
-        packed(m, n, 3 * k, 1),
+        packed(m, n, 4 * k, 1),
         // Every edge, with vector loads away from them and without.
-        packed(m + 5, n + 3, 2 * k + 3, 1).padded(operation, aligned),
+        packed(m + 5, n + 3, 3 * k + 3, 1).padded(operation, aligned),
         scaled(packed(m + 1, n - 1, k + 1, 2).padded(operation, odd)),
         // Only the pointers are unaligned, or only those of the second product.
         Case { skew: 1, ..packed(m, n, k, 1) },
         Case { shape: Shape { stride_a: 0, stride_b: k * n + 1, ..whole.shape }, ..whole },
         packed(1, 1, 1, 1),
         packed(3, 2, 20 * k, 1),
-        Case { split_k: 3, ..packed(m, n, 3 * k, 1) },
+        Case { split_k: 3, ..packed(m, n, 5 * k, 1) },
         Case { split_k: 4, ..scaled(packed(19, n + 1, 4 * k + 7, 2).padded(operation, odd)) },
         Case { split_k: 2, alpha: 0.0, ..scaled(packed(5, 7, 2 * k, 1)) },
         Case { alpha: 0.0, ..packed(5, 7, 9, 1) },
@@ -84,7 +87,7 @@ impl Case {
     }
 
     /// All that a kernel must not use is NaN: gaps, the workspace, C if β = 0, A and B if α = 0.
-    pub fn solve(&self, device: &dyn Device, kernel: Kernel) -> Result<(), String> {
+    pub fn solve(&self, device: &dyn Device, kernel: Kernel) -> Outcome {
         let kernel = Kernel { config: kernel.config.with_split_k(self.split_k), ..kernel };
         let (data_type, Case { shape, alpha, beta, .. }) = (kernel.operation.data_type, *self);
         let places = self.places(kernel.operation);
@@ -105,7 +108,7 @@ impl Case {
             let skew = (self.skew * u64::from(data_type.bytes())) as usize;
             let [a, b, c] = [a, b, c].map(|start| start.wrapping_byte_add(skew));
             kernel.launches(&shape, &Operands { a, b, c, workspace, alpha, beta }).unwrap()
-        });
+        })?;
         if memory[..2] != before[..2] {
             return Err("it wrote to A or B".into());
         }
@@ -143,7 +146,7 @@ impl Case {
     }
 
     /// Allows the worst error of an f32 sum, and one rounding to the type.
-    fn compare(&self, of: DataType, [a, b, c]: [Vec<f64>; 3], got: &[f64]) -> Result<(), String> {
+    fn compare(&self, of: DataType, [a, b, c]: [Vec<f64>; 3], got: &[f64]) -> Outcome {
         let [m, n, k] = [self.shape.m, self.shape.n, self.shape.k].map(|size| size as usize);
         let (rounding, least) = match of {
             DataType::F32 => (0.0, 0.0),
