@@ -169,10 +169,60 @@ fn default_db_id(type_name: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::problem::{DataType, Gemm, Matrix};
+
+    /// Its usual and its spare configs. The default is 9.
+    struct Toy(&'static [u8], &'static [u8]);
+
+    impl Solver for Toy {
+        fn kind(&self) -> Kind {
+            Kind::Gemm
+        }
+
+        fn algorithm(&self) -> Algorithm {
+            Algorithm::Gemm
+        }
+
+        fn is_applicable(&self, _: &Context, _: &Problem) -> bool {
+            true
+        }
+    }
+
+    impl Tunable for Toy {
+        type Config = u8;
+
+        fn configs(&self, _: &Context, _: &Problem) -> Vec<u8> {
+            self.0.into()
+        }
+
+        fn spare_configs(&self, _: &Context, _: &Problem) -> Vec<u8> {
+            self.1.into()
+        }
+
+        fn default_config(&self, _: &Context, _: &Problem) -> u8 {
+            9
+        }
+
+        fn solution(&self, _: &Context, _: &Problem, _: &u8) -> Result<Solution> {
+            Ok(Solution::new(Vec::new(), |_, _| Ok(())))
+        }
+    }
+
+    #[test]
+    fn a_search_falls_back_on_the_spare_configs_and_then_on_the_default() {
+        let target = "gfx90a".parse().unwrap();
+        let context = Context::new(target, 1, Default::default(), &Default::default());
+        let a = Matrix { row_stride: 1, column_stride: 1, batch_stride: 1 };
+        let gemm = Gemm { data_type: DataType::F32, m: 1, n: 1, k: 1, batch: 1, a, b: a, c: a };
+        let problem = Problem::gemm(gemm).unwrap();
+        let timer = |&config: &u8, _| Ok(Time::Emulated(config.into()));
+        let winner = |toy: Toy| toy.search(&context, &problem, &timer).unwrap().0;
+        assert_eq!([Toy(&[5, 4], &[2]), Toy(&[], &[3, 2]), Toy(&[], &[])].map(winner), [4, 2, 9]);
+    }
 
     #[test]
     fn a_db_id_has_no_paths_spaces_or_commas() {
-        assert_eq!(default_db_id("solver::solvers::Plain"), "Plain");
+        assert_eq!(Toy(&[], &[]).db_id(), "Toy");
         assert_eq!(default_db_id("a::Winograd<3, b::c::Half>"), "Winograd<3-Half>");
     }
 }
