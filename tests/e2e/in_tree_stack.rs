@@ -48,12 +48,15 @@ fn is_packaged_installed_and_used() {
          gemmgen --gpu gfx942 --out kernels
          echo symbols; nm -D --defined-only /usr/lib/*/libsolver.so.0",
     );
-    assert_contains(&output, &["x86_64-linux-gnu/libsolver.so.0"]);
+    assert_contains(&output, &["x86_64-linux-gnu/libsolver.so.0", "chose ConvGemmFwd1x1"]);
     let exported = output.split_once("symbols\n").unwrap().1;
     assert!(exported.lines().all(|line| line.contains(" T solver_")), "{exported}");
     let answers: Value = serde_json::from_str(&project.read("answers.json")).unwrap();
-    assert_eq!(answers[1]["all_solvers"].as_array().unwrap().len(), 2);
-    assert_eq!(answers[2]["applicable_solvers"], json!(["ConvDirectFwd", "ConvGemmFwd1x1"]));
+    assert_eq!(answers[1]["all_solvers"].as_array().unwrap().len(), 11);
+    assert_eq!(
+        answers[2]["applicable_solvers"],
+        json!(["ConvDirectFwd", "ConvGemmFwd1x1", "ConvGemmFwdIm2col"])
+    );
     assert_eq!(
         project.run(&["inspect", "kernels", "--json"]).succeeds().json()["targets"],
         json!(["gfx942"])

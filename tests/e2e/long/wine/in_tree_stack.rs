@@ -45,6 +45,9 @@ fn fin_answers_a_job() {
     );
     Windows::with(Form::Clang).run(&project, "wine fin -i jobs.json -o answers.json").succeeds();
     let answers: Value = serde_json::from_str(&project.read("answers.json")).unwrap();
-    assert_eq!(answers[1]["applicable_solvers"], json!(["ConvDirectFwd", "ConvGemmFwd1x1"]));
-    assert_eq!(answers[2]["applicable_solvers"], json!(["ConvDirectFwd"]));
+    assert_eq!(
+        answers[1]["applicable_solvers"],
+        json!(["ConvDirectFwd", "ConvGemmFwd1x1", "ConvGemmFwdIm2col"])
+    );
+    assert_eq!(answers[2]["applicable_solvers"], json!(["ConvDirectFwd", "ConvGemmFwdIm2col"]));
 }
