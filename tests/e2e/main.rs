@@ -14,6 +14,7 @@ mod cross;
 mod dependencies;
 mod downloads;
 mod environment;
+mod gemm_kernels;
 mod harness;
 mod import;
 mod in_tree_stack;

@@ -47,6 +47,19 @@ impl Buffer {
             unsafe { (runtime.copy_to_device)(self.pointer, bytes.as_ptr().cast(), bytes.len()) };
         runtime.check("hipMemcpyHtoD", code)
     }
+
+    /// Waits for the work on the default stream, and copies all of it.
+    pub fn read(&self) -> Result<Vec<u8>> {
+        let (runtime, mut bytes) = (&self.runtime, vec![0u8; self.size]);
+        if !bytes.is_empty() {
+            // SAFETY: both sides have that many bytes.
+            let code = unsafe {
+                (runtime.copy_to_host)(bytes.as_mut_ptr().cast(), self.pointer, self.size)
+            };
+            runtime.check("hipMemcpyDtoH", code)?;
+        }
+        Ok(bytes)
+    }
 }
 
 impl Drop for Buffer {

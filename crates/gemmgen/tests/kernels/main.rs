@@ -3,4 +3,5 @@
 mod emulated;
 mod emulator;
 mod emulator_checks;
+mod installed;
 mod reference;
