@@ -111,3 +111,26 @@ fn bad_input_exits_with_2_before_anything_is_written() {
     }
     assert_eq!(files_in(dir.path()), [""; 0]);
 }
+
+#[test]
+fn a_kernel_that_one_gpu_cannot_hold_is_refused_before_any_compile() {
+    let dir = tempfile::tempdir().unwrap();
+    let description = "kernel = [{ tile-m = 64, tile-n = 256, depth = 8, vector = 2 }]";
+    fs::write(dir.path().join("d.toml"), description).unwrap();
+    let output = gemmgen(dir.path(), "--description d.toml --gpu gfx1030,gfx90a --out out");
+    assert_eq!(output.status.code(), Some(2));
+    for part in ["gemm_f32_nn_64x256x8_t256_v2_b2", "matrix unit of gfx90a", "d.toml:1"] {
+        assert!(stderr(&output).contains(part), "{}", stderr(&output));
+    }
+    assert_eq!(files_in(dir.path()), ["d.toml"]);
+}
+
+#[test]
+fn the_library_compiles_a_text_to_bytes_or_returns_the_messages() {
+    let compiler = gemmgen::find_compiler(Some(COMPILER.as_ref())).unwrap();
+    let compile =
+        |gpu: &str| gemmgen::compile_text(&compiler, "#error gfx90a", gpu.parse().unwrap());
+    assert_eq!(compile("gfx1100").unwrap(), b"gfx1100\n#error gfx90a");
+    let error = compile("gfx90a").unwrap_err().to_string();
+    assert!(error.contains("not for gfx90a"), "{error}");
+}
