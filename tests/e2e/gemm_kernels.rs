@@ -73,15 +73,3 @@ fn mnemonics(listing: &str) -> BTreeMap<&str, Vec<&str>> {
         })
         .collect()
 }
-
-#[test]
-#[ignore = "needs the locked environment: cargo xtask ci"]
-fn the_installed_kernels_are_tested_for_each_gpu() {
-    let project = Project::empty();
-    let report = project.in_repository(&["test", "gemmgen", "--json"]).succeeds().json();
-    let tests = report["tests"].as_array().unwrap().iter();
-    let states = tests.filter(|test| test["name"] == "kernels").map(|test| test["state"].as_str());
-    let states = Vec::from_iter(states.flatten());
-    // It passes only where the machine has such a GPU.
-    assert!(matches!(states[..], ["emulated" | "passed", "emulated" | "passed"]), "{report:#}");
-}

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::harness::{Project, assert_contains, repository};
 
 const JOBS: &str = r#"[{"steps": ["get_solvers"]},
- {"steps": ["applicability"], "arch": "gfx90a", "num_cu": 104, "config_tuna_id": 1, "direction": 1,
+ {"steps": ["applicability", "miopen_find_compile"], "arch": "gfx942", "num_cu": 304, "config_tuna_id": 1, "direction": 1,
   "config": {"cmd": "conv", "direction": "F", "mode": "conv", "pad_mode": "default", "spatial_dim": 2,
    "in_layout": "NCHW", "wei_layout": "NCHW", "out_layout": "NCHW", "group_count": 1,
    "batchsize": 8, "in_channels": 16, "out_channels": 32, "in_h": 14, "in_w": 14, "fil_h": 1, "fil_w": 1,
@@ -62,7 +62,36 @@ fn is_packaged_installed_and_used() {
         json!(["gfx942"])
     );
 
+    the_blobs_are_code_for_the_jobs_gpu(&project, &answers[2]["miopen_find_compile_result"]);
     the_rpms_hold_the_same_software(&project);
+}
+
+/// They are decoded as Tuna does it, by programs that are not fin's.
+fn the_blobs_are_code_for_the_jobs_gpu(project: &Project, results: &Value) {
+    let compiled = results.as_array().unwrap().iter().filter(|it| it["find_compiled"] == true);
+    let objects = Vec::from_iter(compiled.flat_map(|it| it["kernel_objects"].as_array().unwrap()));
+    // One each for the direct and the 1×1 solver, and two for im2col.
+    assert_eq!(objects.len(), 4, "{results:#}");
+    for object in objects {
+        project.write("blob", object["blob"].as_str().unwrap());
+        let said =
+            project.in_shell(&[], "base64 -d blob | bzip2 -d >code; md5sum <code; wc -c <code");
+        let (md5, size) = (object["md5_sum"].as_str().unwrap(), &object["uncompressed_size"]);
+        assert_eq!(said, format!("{md5}  -\n{size}\n"));
+        project.run(&["verify", "code", "--gpu=gfx942"]).succeeds();
+    }
+}
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn its_installed_kernels_are_tested_for_each_gpu() {
+    let report = Project::empty().in_repository(&["test", "--json"]).succeeds().json();
+    for name in ["kernels", "results"] {
+        let tests = report["tests"].as_array().unwrap().iter().filter(|test| test["name"] == name);
+        let states = Vec::from_iter(tests.filter_map(|test| test["state"].as_str()));
+        // It passes only where the machine has such a GPU.
+        assert!(matches!(states[..], ["emulated" | "passed", "emulated" | "passed"]), "{report:#}");
+    }
 }
 
 fn the_rpms_hold_the_same_software(project: &Project) {

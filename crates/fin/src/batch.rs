@@ -4,6 +4,7 @@ use rocsmith_diagnostic::{Error, Result, SourceFile};
 use serde_json::{Value, json};
 
 use crate::job;
+use crate::report::one_line;
 
 /// The variables that a tuner sets. The rest of the environment may hold secrets.
 const REPORTED_VARIABLES: [&str; 3] =
@@ -13,8 +14,8 @@ pub struct Answers {
     /// The whole output file.
     pub document: Value,
     pub job_count: usize,
-    /// One message for each job that has an `error`.
-    pub failures: Vec<String>,
+    /// One for each job that has an `error`, of the kind of its first.
+    pub failures: Vec<Error>,
 }
 
 /// Fails only if the file is not a JSON array. A bad job costs no more than its own entry.
@@ -23,9 +24,12 @@ pub fn answer(file: &SourceFile) -> Result<Answers> {
     let (mut entries, mut failures) = (vec![header()], Vec::new());
     for (number, job) in (1..).zip(&jobs) {
         let (mut entry, errors) = job::answer(job);
-        if !errors.is_empty() {
-            let message = errors.join("; ");
-            failures.push(format!("job {number}: {message}"));
+        if let Some(first) = errors.first() {
+            let mut messages: Vec<_> = errors.iter().map(one_line).collect();
+            messages.dedup();
+            let message = messages.join("; ");
+            failures
+                .push(Error::failed(format!("job {number}: {message}")).with_kind(first.kind()));
             entry.insert("error".into(), message.into());
         }
         entries.push(entry.into());

@@ -58,18 +58,25 @@ pub(crate) fn problem(job: &Fields<'_>) -> Result<Option<Problem>> {
         true => config.choice(key, &rank.layouts),
         false => Ok(Layout::ChannelsFirst),
     };
+    // solver takes empty tensors too, but they have no time to measure.
+    let count = |key| config.get(key, "a positive integer", |it| it.as_i64().filter(|&it| it > 0));
     let convolution = Convolution {
         direction: direction(job, &config)?,
         mode,
         data_type,
         layouts: [layout("in_layout")?, layout("wei_layout")?, layout("out_layout")?],
-        batch: config.integer("batchsize")?,
-        in_channels: config.integer("in_channels")?,
-        out_channels: config.integer("out_channels")?,
+        batch: count("batchsize")?,
+        in_channels: count("in_channels")?,
+        out_channels: count("out_channels")?,
         groups: config.integer("group_count")?.max(1),
         axes: axes(&config, rank, mode)?,
     };
-    Problem::convolution(convolution).map(Some).map_err(Error::bad_input)
+    Problem::new(convolution).map(Some)
+}
+
+/// For the steps that have no answer for batch norm.
+pub(crate) fn convolution(job: &Fields<'_>) -> Result<Problem> {
+    problem(job)?.ok_or_else(|| Error::bad_input("only convolutions can be compiled and evaluated"))
 }
 
 /// The config's letter decides. Without one, the job's number does.

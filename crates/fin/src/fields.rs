@@ -16,6 +16,10 @@ impl<'a> Fields<'a> {
         Ok(Fields { object, prefix: String::new() })
     }
 
+    pub fn of_entry(entry: &'a Map<String, Value>) -> Self {
+        Fields { object: entry, prefix: String::new() }
+    }
+
     /// Null counts as absent.
     pub fn has(&self, key: &str) -> bool {
         self.object.get(key).is_some_and(|value| !value.is_null())
@@ -33,13 +37,46 @@ impl<'a> Fields<'a> {
             return Err(Error::bad_input(format!("`{prefix}{key}` is missing")));
         };
         read(value).ok_or_else(|| {
-            Error::bad_input(format!("`{prefix}{key}` must be {expected}, not {value}"))
+            // A value may hold megabytes of kernels.
+            let shown = value.to_string();
+            let more = if shown.len() > 60 { "..." } else { "" };
+            Error::bad_input(format!("`{prefix}{key}` must be {expected}, not {shown:.60}{more}"))
         })
+    }
+
+    pub fn optional<T>(
+        &self,
+        key: &str,
+        expected: &str,
+        read: impl FnOnce(&'a Value) -> Option<T>,
+    ) -> Result<Option<T>> {
+        self.has(key).then(|| self.get(key, expected, read)).transpose()
     }
 
     pub fn object(&self, key: &str) -> Result<Fields<'a>> {
         let object = self.get(key, "an object", Value::as_object)?;
         Ok(Fields { object, prefix: format!("{}{key}.", self.prefix) })
+    }
+
+    pub fn objects(&self, key: &str) -> Result<Vec<Fields<'a>>> {
+        let objects: Vec<_> = self.get(key, "an array of objects", |array| {
+            array.as_array()?.iter().map(Value::as_object).collect()
+        })?;
+        let prefix = |index| format!("{}{key}[{index}].", self.prefix);
+        Ok((0..)
+            .zip(objects)
+            .map(|(index, object)| Fields { object, prefix: prefix(index) })
+            .collect())
+    }
+
+    pub fn string(&self, key: &str) -> Result<&'a str> {
+        self.get(key, "a string", Value::as_str)
+    }
+
+    pub fn strings(&self, key: &str) -> Result<Vec<&'a str>> {
+        self.get(key, "an array of strings", |array| {
+            array.as_array()?.iter().map(Value::as_str).collect()
+        })
     }
 
     pub fn integer(&self, key: &str) -> Result<i64> {

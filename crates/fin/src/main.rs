@@ -1,5 +1,7 @@
 //! The `fin` command: arguments, the two files, and the exit code.
 
+#![forbid(unsafe_code)]
+
 use std::io::{Write, stderr, stdout};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -12,10 +14,16 @@ Answers a tuner's jobs about the solver library.
 
 Usage: fin -i IN -o OUT
 
-  -i IN          a JSON array of jobs, with the steps get_solvers and applicability
+  -i IN          a JSON array of jobs
   -o OUT         the file for the answers
   -h, --help     print this text
   -V, --version  print the version
+
+Steps:
+  get_solvers, applicability, perf_db_test  need neither a GPU nor ROCm
+  miopen_find_compile, miopen_perf_compile  need a HIP compiler, and no GPU
+  alloc_buf, fill_buf, and then
+  miopen_find_eval, miopen_perf_eval        need the GPU, and no compiler
 ";
 
 enum Task {
@@ -65,12 +73,10 @@ fn answer(input: &Path, output: &Path) -> Result<()> {
     std::fs::write(output, format!("{document:#}\n"))
         .context(format!("cannot write {}", output.display()))?;
     // Tuna discards the output of a call that fails, so one good job makes the call succeed.
-    if job_count > 0 && failures.len() == job_count {
-        let message = format!("every job in {} failed", input.display());
-        return Err(Error::bad_input(message).detail(failures.join("\n")));
+    if let Some(first) = failures.first().filter(|_| failures.len() == job_count) {
+        let all = Error::failed(format!("every job in {} failed", input.display()));
+        return Err(failures.iter().fold(all.with_kind(first.kind()), Error::detail));
     }
-    for failure in failures {
-        let _ = writeln!(stderr(), "warning: {failure}");
-    }
+    failures.iter().for_each(fin::warn);
     Ok(())
 }

@@ -71,18 +71,8 @@ impl Gpu {
         Ok(())
     }
 
-    /// Whether its code was given or is installed.
-    pub fn has_code(&self, program: &Program) -> bool {
-        self.modules().contains_key(&program.file())
-            || installed::target_for(program.library(), self.properties.target).is_ok()
-    }
-
     pub fn allocate(&self, bytes: usize) -> Result<hip::Buffer> {
         self.check_is_current()?;
         Ok(self.runtime.allocate(bytes)?)
-    }
-
-    pub fn is_emulated(&self) -> bool {
-        self.runtime.is_emulated()
     }
 }

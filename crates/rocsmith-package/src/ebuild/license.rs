@@ -11,6 +11,7 @@ const RENAMED: &[(&str, &str)] = &[
     ("BSL-1.0", "Boost-1.0"),
     ("NCSA", "UoI-NCSA"),
     ("Zlib", "ZLIB"),
+    ("bzip2-1.0.6", "BZIP2"),
 ];
 
 /// `expression` must be valid, as a recipe's is.

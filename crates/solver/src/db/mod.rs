@@ -6,6 +6,8 @@ mod file;
 mod folders;
 pub mod keys;
 mod names;
+#[cfg(feature = "private-interface")]
+pub mod perf_file;
 mod text;
 
 use std::fmt::Display;
@@ -19,6 +21,7 @@ use file::DbFile;
 pub use folders::Folders;
 pub use keys::{find_key, perf_key};
 use names::{Base, Kind};
+pub use text::Item;
 
 /// Hears of what a reader skips. Reading never fails, as every problem can be solved without it.
 pub type Warn = fn(&str);
@@ -86,7 +89,7 @@ impl Databases {
 
     /// All of them or none. Solvers that are not among them keep their earlier entries.
     pub fn store_find(&self, key: &str, entries: &[FindEntry]) -> io::Result<()> {
-        let item = |entry: &FindEntry| text::Item::new(&entry.solver, &entry.values());
+        let item = |entry: &FindEntry| Item::new(&entry.solver, &entry.values());
         self.find.writable()?.store(key, &entries.iter().map(item).collect::<Vec<_>>())
     }
 
@@ -103,7 +106,7 @@ impl Databases {
     }
 
     pub fn store_perf(&self, key: &str, solver: &str, params: &str) -> io::Result<()> {
-        self.perf.writable()?.store(key, &[text::Item::new(solver, params)])
+        self.perf.writable()?.store(key, &[Item::new(solver, params)])
     }
 }
 

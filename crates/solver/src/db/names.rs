@@ -33,6 +33,16 @@ impl Base {
         Base { arch: format!("{}{xnack}", target.processor().name), compute_units }
     }
 
+    /// The GPU and the compute units that `stem` names.
+    #[cfg(feature = "private-interface")]
+    pub fn parse(stem: &str) -> Option<(Target, u32)> {
+        let processors =
+            (1..stem.len()).filter_map(|end| rocsmith_target::Processor::named(stem.get(..end)?));
+        let mut targets =
+            processors.flat_map(|it| [None, Some(true)].map(|xnack| Target::new(it, None, xnack)));
+        targets.find_map(|target| Some((target, Base::new(target, 0).count_in(stem)?)))
+    }
+
     pub fn user_file(&self, kind: Kind) -> String {
         let ending = if kind == Kind::Find { "ufdb" } else { "udb" };
         format!("{}.HIP.{VERSION}.{ending}.txt", self.stem(self.compute_units))

@@ -23,7 +23,7 @@ impl Item {
         Item { id: id.into(), values: values.into() }
     }
 
-    fn parse(text: &[u8], kind: Kind) -> Option<Item> {
+    pub fn parse(text: &[u8], kind: Kind) -> Option<Item> {
         let (id, values) = split_once(text, b':')?;
         Some(Item::new(part(id)?, part(values)?)).filter(|item| item.is_well_formed(kind))
     }
@@ -75,33 +75,37 @@ impl Text {
         self.lines.iter().flat_map(|line| [line, self.line_end]).collect::<Vec<_>>().concat()
     }
 
+    /// Each with the number of its line and its key. `None` stands for malformed text.
+    pub fn items(&self, kind: Kind) -> impl Iterator<Item = (usize, &str, Option<Item>)> {
+        let lines = (1..).zip(&self.lines).filter(|(_, line)| !line.trim_ascii().is_empty());
+        lines.flat_map(move |(number, line)| {
+            let (key, texts) = split_record(line).unwrap_or(("", vec![b""]));
+            texts.into_iter().map(move |text| (number, key, Item::parse(text, kind)))
+        })
+    }
+
     /// Lines with one key, as in two files that were joined, add up. The first of an ID counts.
     pub fn records(&self, kind: Kind) -> Records {
         let mut records = Records::default();
-        for (number, line) in (1..).zip(&self.lines) {
-            let Some((key, texts)) = split_record(line) else {
-                if !line.trim_ascii().is_empty() {
-                    records.malformed_lines.push(number);
-                }
+        for (number, key, item) in self.items(kind) {
+            let Some(item) = item else {
+                records.malformed_lines.push(number);
                 continue;
             };
-            let items: Vec<_> = texts.iter().filter_map(|text| Item::parse(text, kind)).collect();
-            if items.len() < texts.len() {
-                records.malformed_lines.push(number);
-            }
             let record = records.by_key.entry(key.into()).or_default();
-            for item in items {
-                if record.iter().all(|earlier| earlier.id != item.id) {
-                    record.push(item);
-                }
+            if record.iter().all(|earlier| earlier.id != item.id) {
+                record.push(item);
             }
         }
+        records.malformed_lines.dedup();
         records
     }
 
     /// Replaces whatever the record says of this item's solver.
     pub fn set(&mut self, key: &str, item: &Item) {
-        self.remove(key, &item.id);
+        self.remove(key, |text| {
+            split_once(text, b':').and_then(|(id, _)| part(id)) == Some(&item.id)
+        });
         let text = format!("{}:{}", item.id, item.values);
         let record = self.lines.iter_mut().find_map(|line| {
             let (_, mut texts) = split_record(line).filter(|(found, _)| *found == key)?;
@@ -115,12 +119,12 @@ impl Text {
     }
 
     /// A line goes with its last item.
-    pub fn remove(&mut self, key: &str, id: &str) {
+    pub fn remove(&mut self, key: &str, is_unwanted: impl Fn(&[u8]) -> bool) {
         self.lines.retain_mut(|line| {
             let Some((_, mut texts)) = split_record(line).filter(|(found, _)| *found == key) else {
                 return true;
             };
-            texts.retain(|text| split_once(text, b':').and_then(|(id, _)| part(id)) != Some(id));
+            texts.retain(|text| !is_unwanted(text));
             let is_kept = !texts.is_empty();
             *line = join_record(key, &texts);
             is_kept

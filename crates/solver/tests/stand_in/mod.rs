@@ -8,15 +8,13 @@ use std::process::Command;
 use gemmgen::Description;
 use rocsmith_target::Target;
 
-/// Set where the tests were built elsewhere, and run in a fresh folder.
+/// solver's folder. It is set where the tests were built elsewhere, and run in a fresh folder.
 const SOURCE_VARIABLE: &str = "SOLVER_TEST_SOURCE";
 
 /// The workspace's `crates`.
 pub fn crates() -> PathBuf {
-    match std::env::var_os(SOURCE_VARIABLE) {
-        Some(source) => Path::new(&source).join("crates"),
-        None => Path::new(env!("CARGO_MANIFEST_DIR")).join(".."),
-    }
+    let own = std::env::var_os(SOURCE_VARIABLE).unwrap_or(env!("CARGO_MANIFEST_DIR").into());
+    Path::new(&own).join("..")
 }
 
 /// The library that takes code objects for `target`, and runs that target's kernel sources.
