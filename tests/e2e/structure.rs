@@ -76,7 +76,8 @@ fn platform_differences_live_in_one_crate() {
         .into_iter()
         .chain([".canonicalize()", "fs::canonicalize", "fs_err::canonicalize", "fs_err::rename"]);
     for name in LAYERS.concat().into_iter().filter(|name| *name != "rocsmith-os") {
-        for (file, text) in code(Path::new(name).join("src")) {
+        let files = code(Path::new(name).join("src")).into_iter();
+        for (file, text) in files.filter(|(file, _)| !file.ends_with("/tests.rs")) {
             let text = text.split("#[cfg(all(test").next().unwrap();
             for call in calls.clone() {
                 assert!(!text.contains(call), "{file} has `{call}`: use rocsmith-os");
