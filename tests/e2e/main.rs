@@ -11,6 +11,7 @@ mod cargo_workspace;
 mod compile_once;
 mod compiler;
 mod cross;
+mod cudnn_shim;
 mod dependencies;
 mod downloads;
 mod environment;
