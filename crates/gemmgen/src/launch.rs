@@ -102,7 +102,7 @@ impl Shape {
                 return Err(Error::bad_input(format!("`{name}` is too large to address")));
             }
         }
-        if self.batch > 1 && self.m > 0 && self.stride_c < self.n {
+        if !are_apart([(self.batch, self.stride_c), (self.m, self.ldc), (self.n, 1)]) {
             let message = format!("with a stride_c of {}, the results overlap", self.stride_c);
             return Err(Error::bad_input(message));
         }
@@ -114,6 +114,23 @@ impl Shape {
         let [a, b, c] = stored_sizes(operation, self.m, self.n, self.k);
         [(a, self.lda, self.stride_a), (b, self.ldb, self.stride_b), (c, self.ldc, self.stride_c)]
     }
+}
+
+/// Whether a batch of matrices, given as each dimension's length and stride, has a place for each
+/// element. Matrices may be interleaved, so each stride must step over all the smaller ones' span.
+pub fn are_apart(mut dimensions: [(u64, u64); 3]) -> bool {
+    if dimensions.iter().any(|&(length, _)| length == 0) {
+        return true;
+    }
+    dimensions.sort_by_key(|&(_, stride)| stride);
+    let mut span: u64 = 1;
+    for (length, stride) in dimensions.into_iter().filter(|&(length, _)| length > 1) {
+        if stride < span {
+            return false;
+        }
+        span = span.saturating_add((length - 1).saturating_mul(stride));
+    }
+    true
 }
 
 /// The rows and columns of A, B and C in memory.
@@ -255,10 +272,18 @@ mod tests {
             (Shape { ldb: 7, ..shape }, "ldb is 7, but a row has 9"),
             (Shape { stride_a: u64::MAX, ..shape }, "`a` is too large"),
             (Shape { stride_c: 0, ..shape }, "overlap"),
+            (Shape { stride_c: 7, ..shape }, "overlap"),
+            (Shape { stride_c: 34, ..shape }, "overlap"),
+            (Shape { ldc: 13, stride_c: 7, ..shape }, "overlap"),
             (Shape::packed(NT, 1 << 24, 1 << 24, 1, 1), "2^32"),
         ] {
             let error = KERNEL.launches(&shape, &OPERANDS).unwrap_err();
             assert!(error.message().contains(message), "{error}");
         }
+    }
+
+    #[test]
+    fn results_may_be_interleaved() {
+        Shape { ldc: 14, stride_c: 7, ..Shape::packed(NT, 5, 7, 9, 2) }.check(NT).unwrap();
     }
 }

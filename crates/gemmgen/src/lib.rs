@@ -18,7 +18,7 @@ pub use config::Config;
 pub use description::Description;
 pub use index::{Index, IndexedKernel};
 pub use kernel::{ELEMENTS, Kernel, emit};
-pub use launch::{Arguments, Launch, Operands, Shape};
+pub use launch::{Arguments, Launch, Operands, Shape, are_apart};
 pub use machine::Machine;
 pub use operation::{DataType, Operation};
 pub use rocsmith_toolchain::Compiler;

@@ -100,22 +100,9 @@ impl Gemm {
             }
             check_elements(&format!("`{name}`"), &[extent])?;
         }
-        self.check_results_are_apart()
-    }
-
-    /// Matrices may be interleaved, so each stride must step over all the smaller ones' span.
-    fn check_results_are_apart(&self) -> Result<()> {
-        let mut dimensions = self.c.dimensions(self.batch, [self.m, self.n]);
-        if dimensions.iter().any(|&(length, _)| length == 0) {
-            return Ok(());
-        }
-        dimensions.sort_by_key(|&(_, stride)| stride);
-        let mut span = 1;
-        for (length, stride) in dimensions.into_iter().filter(|&(length, _)| length > 1) {
-            if stride < span {
-                return Err(Error::invalid("the matrices of the batch `c` overlap"));
-            }
-            span += (length - 1) * stride;
+        let results = self.c.dimensions(self.batch, [self.m, self.n]);
+        if !gemmgen::are_apart(results.map(|(length, stride)| (length as u64, stride as u64))) {
+            return Err(Error::invalid("the matrices of the batch `c` overlap"));
         }
         Ok(())
     }
