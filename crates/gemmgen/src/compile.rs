@@ -132,6 +132,9 @@ impl Kernel {
 fn device_pass(compiler: &Compiler, library: &str, file: &Path, gpu: Target) -> Result<Process> {
     let clang = &compiler.clang;
     let folder = file.parent().unwrap_or(file);
+    // The runtime loads machine code as it is, but looks for SPIR-V only in an offload bundle.
+    let bundling =
+        if gpu.processor().is_spirv() { "--gpu-bundle-output" } else { "--no-gpu-bundle-output" };
     let mut command =
         match std::env::var_os("HIP_COMPILER_LAUNCHER").filter(|name| !name.is_empty()) {
             Some(launcher) => Process::new(launcher).arg(clang),
@@ -143,7 +146,7 @@ fn device_pass(compiler: &Compiler, library: &str, file: &Path, gpu: Target) -> 
         // The folder may be temporary, and must not keep a caching launcher from finding the result.
         .arg(format!("-ffile-prefix-map={}=.", rocsmith_os::path::canonicalize(folder)?.display()))
         .args(["-x", "hip", "-std=c++17", "-O3", "-Wall", "-Wextra"])
-        .args(["--offload-device-only", "--no-gpu-bundle-output"])
+        .args(["--offload-device-only", bundling])
         .args(rocsmith_toolchain::DEVICE_RESETS)
         .arg(format!("--offload-arch={gpu}"))
         .arg(format!("-cuid={library}"));

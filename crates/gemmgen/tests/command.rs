@@ -81,6 +81,18 @@ fn a_hand_written_source_is_compiled_with_one_printed_command_per_gpu() {
 }
 
 #[test]
+fn only_spirv_is_bundled() {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join("saxpy.hip"), "").unwrap();
+    for (gpu, is_bundled) in [("amdgcnspirv", true), ("gfx90a", false)] {
+        let output = gemmgen(dir.path(), &format!("-v --source saxpy.hip --gpu {gpu} --out out"));
+        assert!(output.status.success(), "{}", stderr(&output));
+        let flags = [" --gpu-bundle-output ", " --no-gpu-bundle-output "];
+        assert_eq!(flags.map(|flag| stderr(&output).contains(flag)), [is_bundled, !is_bundled]);
+    }
+}
+
+#[test]
 fn a_failed_compile_shows_the_error_and_leaves_nothing() {
     let dir = tempfile::tempdir().unwrap();
     fs::write(dir.path().join("picky.hip"), "#error gfx90a\n").unwrap();

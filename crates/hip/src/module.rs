@@ -66,14 +66,37 @@ impl Runtime {
 }
 
 const ELF_HEADER_SIZE: usize = 64;
+const BUNDLE_MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 
-/// The runtime is told no length, and reads as far as an ELF file's section headers, which end it.
+/// The runtime is told no length, and reads as far as the headers say.
 fn is_truncated(code: &[u8]) -> bool {
-    let field = |at: usize, size: usize| {
-        code[at..at + size].iter().rfold(0, |value, &byte| value << 8 | u128::from(byte))
+    let end = match code {
+        [0x7f, b'E', b'L', b'F', ..] => end_of_elf(code),
+        _ if code.starts_with(BUNDLE_MAGIC) => end_of_bundle(code),
+        _ => return false,
     };
-    let end = || field(40, 8) + field(58, 2) * field(60, 2);
-    code.starts_with(b"\x7fELF") && (code.len() < ELF_HEADER_SIZE || end() > code.len() as u128)
+    end.is_none_or(|end| end > code.len())
+}
+
+/// The section headers come last.
+fn end_of_elf(code: &[u8]) -> Option<usize> {
+    let headers = field(code, 58, 2)? * field(code, 60, 2)?;
+    Some(field(code, 40, 8)?.checked_add(headers)?.max(ELF_HEADER_SIZE))
+}
+
+/// After their count, each entry has an offset, a size, and a name behind its length.
+fn end_of_bundle(code: &[u8]) -> Option<usize> {
+    let (mut at, mut end) = (BUNDLE_MAGIC.len() + 8, 0);
+    for _ in 0..field(code, BUNDLE_MAGIC.len(), 8)? {
+        end = end.max(field(code, at, 8)?.checked_add(field(code, at + 8, 8)?)?);
+        at = (at + 24).checked_add(field(code, at + 16, 8)?)?;
+    }
+    Some(end.max(at))
+}
+
+fn field(code: &[u8], at: usize, size: usize) -> Option<usize> {
+    let bytes = code.get(at..)?.get(..size)?;
+    Some(bytes.iter().rfold(0, |value, &byte| value << 8 | usize::from(byte)))
 }
 
 impl Module {
@@ -146,5 +169,15 @@ mod tests {
         (code[41], code[58], code[60]) = (1, 64, 3);
         assert!(!is_truncated(&code));
         assert!(is_truncated(&code[..code.len() - 1]) && is_truncated(&code[..10]));
+    }
+
+    #[test]
+    fn a_bundle_must_reach_the_end_of_every_entry() {
+        let numbers = |all: &[u64]| all.iter().flat_map(|it| it.to_le_bytes()).collect::<Vec<_>>();
+        let (host, device) = (numbers(&[2, 96, 0, 4]), numbers(&[96, 20, 5]));
+        let mut code = [BUNDLE_MAGIC, &host, b"host", &device, b"spirv"].concat();
+        code.resize(116, 0);
+        assert!(!is_truncated(&code));
+        assert!((BUNDLE_MAGIC.len()..code.len()).all(|length| is_truncated(&code[..length])));
     }
 }
