@@ -10,9 +10,9 @@ fn machine(gpu: &str) -> Machine {
     gpu.parse::<Target>().unwrap().into()
 }
 
-fn check(kernels: &[Kernel], machine: Machine) {
+fn check(kernels: &[Kernel], gpu: &str) {
     assert!(!kernels.is_empty());
-    let emulator = Emulator::of(&gemmgen::emit(kernels, machine));
+    let emulator = Emulator::of_gpu(gpu.parse().unwrap(), &gemmgen::emit(kernels, machine(gpu)));
     for &kernel in kernels {
         reference::check(&emulator, kernel);
     }
@@ -23,17 +23,20 @@ fn check_shipped_matrix_kernels(gpu: &str, wanted: usize) {
     let mut kernels = Description::built_in().kernels(machine(gpu)).unwrap();
     kernels.retain(|kernel| kernel.uses_matrix_unit(machine(gpu)));
     assert_eq!(kernels.len(), wanted);
-    check(&kernels, machine(gpu));
+    check(&kernels, gpu);
 }
 
 #[test]
 fn shipped_fma_kernels() {
-    check(&Description::built_in().kernels(Machine::PORTABLE).unwrap(), Machine::PORTABLE);
+    let kernels = Description::built_in().kernels(Machine::PORTABLE).unwrap();
+    assert!(!kernels.is_empty());
+    let emulator = Emulator::of(&gemmgen::emit(&kernels, Machine::PORTABLE));
+    kernels.into_iter().for_each(|kernel| reference::check(&emulator, kernel));
 }
 
 #[test]
 fn shipped_kernels_of_cdna_2_and_later() {
-    check_shipped_matrix_kernels("gfx942", 36);
+    check_shipped_matrix_kernels("gfx90a", 36);
 }
 
 #[test]
@@ -50,7 +53,7 @@ fn shipped_kernels_of_rdna_4() {
 fn shipped_bf16_kernels_of_cdna_1() {
     let mut kernels = Description::built_in().kernels(machine("gfx908")).unwrap();
     kernels.retain(|kernel| kernel.operation.data_type == DataType::Bf16);
-    check(&kernels, machine("gfx908"));
+    check(&kernels, "gfx908");
 }
 
 /// Each with the next operation in turn.
@@ -68,11 +71,11 @@ fn parameters_at_their_limits() {
         "128x128x16_t512_v4_b1_s1",
         "256x64x16_t128_v8_b1_s1",
     ];
-    for machine in ["gfx90a", "gfx1100"].map(machine) {
+    for gpu in ["gfx90a", "gfx1100"] {
         let pair =
             |(config, operation): (&str, _)| Kernel { operation, config: config.parse().unwrap() };
         let kernels: Vec<_> = configs.into_iter().zip(Operation::all()).map(pair).collect();
-        check(&kernels, machine);
+        check(&kernels, gpu);
     }
 }
 

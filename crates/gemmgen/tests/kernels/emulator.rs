@@ -7,6 +7,7 @@ use std::{fs, ptr, slice};
 
 use gemmgen::Launch;
 use libloading::Library;
+use rocsmith_target::Target;
 
 use crate::reference::{Device, Memory, Outcome};
 
@@ -31,6 +32,11 @@ struct KernelOnCpu {
 pub struct Emulator(Library);
 
 impl Emulator {
+    /// With what is peculiar to that GPU.
+    pub fn of_gpu(gpu: Target, source: &str) -> Emulator {
+        Emulator::of(&format!("#define __{}__ 1\n{source}", gpu.processor().name.replace('-', "_")))
+    }
+
     pub fn of(source: &str) -> Emulator {
         let folder = tempfile::tempdir().unwrap();
         let at = |name: &str| folder.path().join(name);

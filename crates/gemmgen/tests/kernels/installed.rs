@@ -28,7 +28,7 @@ fn every_kernel_is_correct() {
         let output =
             gemmgen.args(["--emit-source", "--gpu", &target.to_string()]).output().unwrap();
         assert!(output.status.success(), "{output:?}");
-        Box::new(Emulator::of(str::from_utf8(&output.stdout).unwrap()))
+        Box::new(Emulator::of_gpu(target, str::from_utf8(&output.stdout).unwrap()))
     } else {
         // SAFETY: it finds the machine's HIP runtime.
         let runtime = unsafe { Runtime::load(None) }.unwrap();

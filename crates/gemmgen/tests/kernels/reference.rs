@@ -176,11 +176,12 @@ impl Case {
     }
 }
 
-/// From -1 to 1, with all the bits of an f32.
+/// From -1 to 1, with all the bits of an f32. None is subnormal in f16, which gfx90a would flush.
 pub fn noise(seed: usize) -> f32 {
     let mixed = (seed as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let mixed = (mixed ^ (mixed >> 29)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    (mixed >> 32) as i32 as f32 / -(i32::MIN as f32)
+    let value = (mixed >> 32) as i32 as f32 / -(i32::MIN as f32);
+    value.abs().max(1.0 / 16384.0).copysign(value)
 }
 
 pub fn encode(data_type: DataType, values: &[f32]) -> Vec<u8> {

@@ -41,6 +41,18 @@ inline float widen(_Float16 value) {
     return wide;
 }
 
+// The f16 and bf16 instructions of gfx90a take a subnormal input for zero.
+template <class Input>
+inline float factor(Input value) {
+#ifdef __gfx90a__
+    if constexpr (sizeof value == 2) {
+        constexpr uint16_t exponent = __is_same(Input, _Float16) ? 0x7c00 : 0x7f80;
+        if (!(__builtin_bit_cast(uint16_t, value) & exponent)) return 0.0f;
+    }
+#endif
+    return widen(value);
+}
+
 template <class Layout, class Input>
 const char* multiply(const LaneOperands* lanes) {
     typedef float Row __attribute__((vector_size(16 * sizeof(float))));
@@ -58,8 +70,8 @@ const char* multiply(const LaneOperands* lanes) {
     for (unsigned lane = 0; lane < Distinct; ++lane) {
         for (unsigned e = 0; e < Layout::Inputs; ++e) {
             const unsigned p = lane % 16, k = Layout::k(lane / 16, e);
-            a[p][k] = widen(static_cast<const Input*>(lanes[lane].a)[e]);
-            b[k][p] = widen(static_cast<const Input*>(lanes[lane].b)[e]);
+            a[p][k] = factor(static_cast<const Input*>(lanes[lane].a)[e]);
+            b[k][p] = factor(static_cast<const Input*>(lanes[lane].b)[e]);
         }
     }
     for (unsigned row = 0; row < 16; ++row) {

@@ -12,7 +12,7 @@ struct Values {
     solver_tensor tensor;
     std::vector<double> at;
 
-    // Sixteenths from -2 to 2, which every type holds exactly.
+    // Sixteenths from -2 to 2, which every type holds exactly. None is subnormal, which gfx90a would flush.
     static Values random(const solver_tensor& tensor) {
         static std::minstd_rand generator;
         Values values{tensor, std::vector<double>(span(tensor))};

@@ -31,6 +31,7 @@ pub fn runtime(target: &str) -> PathBuf {
             Command::new("sh")
                 .arg(emulator.join("compile-for-cpu"))
                 .args([folder.join("kernels.hip"), folder.join("kernels.so")])
+                .arg(format!("-D__{}__", target.processor().name.replace('-', "_")))
                 .arg("-I")
                 .arg(&kernels),
         );
