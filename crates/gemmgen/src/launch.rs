@@ -1,6 +1,7 @@
 //! Turns a problem into kernel launches, as plain data. Carrying them out is left to the caller.
 
 use std::ffi::c_void;
+use std::num::NonZero;
 
 use rocsmith_diagnostic::{Error, Result};
 
@@ -153,6 +154,16 @@ impl Kernel {
 
     /// What to launch, in this order on one stream. Nothing if C is empty.
     pub fn launches(self, shape: &Shape, operands: &Operands) -> Result<Vec<Launch>> {
+        self.launches_within(shape, operands, NonZero::<u32>::MAX)
+    }
+
+    /// The same, with no more than `most_groups` along x and along z.
+    pub fn launches_within(
+        self,
+        shape: &Shape,
+        operands: &Operands,
+        most_groups: NonZero<u32>,
+    ) -> Result<Vec<Launch>> {
         self.config.check_ranges()?;
         shape.check(self.operation)?;
         let tiles = self.config.tile_count(shape.m, shape.n);
@@ -170,9 +181,11 @@ impl Kernel {
         }
 
         let threads = self.config.threads;
-        let tiles_per_grid = MOST_THREADS / u64::from(threads);
+        let [tiles_per_grid, products_per_grid, reduction_groups] =
+            [MOST_THREADS / u64::from(threads), MOST_PRODUCTS, MOST_REDUCTION_GROUPS]
+                .map(|most| most.min(most_groups.get().into()));
         let mut launches = Vec::new();
-        for (first_product, products) in chunks(shape.batch, MOST_PRODUCTS) {
+        for (first_product, products) in chunks(shape.batch, products_per_grid) {
             let arguments = self.arguments(shape, operands, first_product);
             launches.extend(chunks(tiles, tiles_per_grid).map(|(first_tile, tiles)| Launch {
                 kernel: self.name(),
@@ -184,7 +197,7 @@ impl Kernel {
                 let groups = (shape.m * shape.n).div_ceil(REDUCTION_THREADS.into());
                 launches.push(Launch {
                     kernel: self.reduction_name(),
-                    groups: [groups.min(MOST_REDUCTION_GROUPS) as u32, 1, products],
+                    groups: [groups.min(reduction_groups) as u32, 1, products],
                     threads: [REDUCTION_THREADS, 1, 1],
                     arguments,
                 });

@@ -105,3 +105,16 @@ fn planted_faults_are_found() {
         assert!(cases.iter().any(|case| case.solve(&emulator, kernel).is_err()), "{right}");
     }
 }
+
+#[test]
+fn faults_that_only_a_huge_problem_would_meet_are_found() {
+    let operation = Operation::all().next().unwrap();
+    let kernel = Kernel { operation, config: Config::new([16, 16, 4], 64, 1) };
+    let source = kernel.source(Machine::PORTABLE).unwrap();
+    for (right, wrong) in [("g.first_tile + ", ""), ("at += step", "at += 2 * step")] {
+        assert!(source.contains(right), "{right}");
+        let emulator = Emulator::of(&source.replace(right, wrong));
+        let cases = reference::cases(kernel);
+        assert!(cases.iter().any(|case| case.solve(&emulator, kernel).is_err()), "{right}");
+    }
+}

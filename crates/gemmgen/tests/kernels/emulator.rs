@@ -49,6 +49,15 @@ impl Emulator {
         Emulator(unsafe { Library::new(at("source.so")) }.unwrap())
     }
 
+    /// The function of `guarded_memory.h` with this name.
+    ///
+    /// # Safety
+    /// `F` must be its type, and it must not outlive the emulator.
+    pub unsafe fn function<F: Copy>(&self, name: &str) -> F {
+        // SAFETY: left to the caller.
+        *unsafe { self.0.get::<F>(name) }.unwrap()
+    }
+
     /// # Safety
     /// `A` must be laid out like the kernel's parameters, and its pointers be valid for it.
     pub unsafe fn launch<A>(

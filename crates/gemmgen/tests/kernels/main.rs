@@ -3,5 +3,6 @@
 mod emulated;
 mod emulator;
 mod emulator_checks;
+mod far_apart;
 mod installed;
 mod reference;

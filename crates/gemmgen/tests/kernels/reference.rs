@@ -1,6 +1,7 @@
 //! The problems that every kernel must solve, and their f64 reference, for any device.
 
 use std::ffi::c_void;
+use std::num::NonZero;
 
 use gemmgen::{DataType, Kernel, Launch, Operands, Operation, Shape};
 
@@ -24,6 +25,7 @@ pub struct Case {
     alpha: f32,
     beta: f32,
     split_k: u32,
+    most_groups: NonZero<u32>,
 }
 
 /// Panics unless `kernel` solves all cases.
@@ -67,13 +69,16 @@ pub fn cases(Kernel { operation, config }: Kernel) -> Vec<Case> {
     if m * n <= 32 * 32 {
         // More than one band of tiles, and the last is not full.
         cases.push(scaled(packed(10 * m + 1, 2 * n + 1, 2, 1)));
+        // As if it were huge: tiles and products take several grids, and the reduction loops.
+        let most_groups = NonZero::new(2).unwrap();
+        cases.push(Case { most_groups, split_k: 2, ..scaled(packed(2 * m + 1, 16, k + 1, 3)) });
     }
     cases
 }
 
 impl Case {
     pub fn of(shape: Shape) -> Case {
-        Case { shape, skew: 0, alpha: 1.0, beta: 0.0, split_k: 1 }
+        Case { shape, skew: 0, alpha: 1.0, beta: 0.0, split_k: 1, most_groups: NonZero::<u32>::MAX }
     }
 
     fn padded(self, operation: Operation, pad: impl Fn(u64) -> u64) -> Case {
@@ -107,7 +112,8 @@ impl Case {
         device.run(&mut memory, &|[a, b, c, workspace]| {
             let skew = (self.skew * u64::from(data_type.bytes())) as usize;
             let [a, b, c] = [a, b, c].map(|start| start.wrapping_byte_add(skew));
-            kernel.launches(&shape, &Operands { a, b, c, workspace, alpha, beta }).unwrap()
+            let operands = Operands { a, b, c, workspace, alpha, beta };
+            kernel.launches_within(&shape, &operands, self.most_groups).unwrap()
         })?;
         if memory[..2] != before[..2] {
             return Err("it wrote to A or B".into());

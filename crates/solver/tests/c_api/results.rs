@@ -54,6 +54,27 @@ fn im2col_is_correct_in_chunks_and_on_rdna() {
     installation.add_kernels("gfx11-generic");
     let client = installation.build_client("check.cpp");
     let mut command = installation.emulating(&client, "gfx11-generic", "gfx1101");
+    // With so few groups, the kernels loop as they would for a huge problem.
+    command.env("STAND_IN_GROUPS", "2");
     let runs = output_of(command.arg("Im2col").env("SOLVER_IM2COL_BYTES", "3000"));
     assert_eq!(runs.lines().filter(|line| !line.ends_with(" 0")).count(), 3, "{runs}");
+}
+
+#[test]
+fn direct_kernels_loop_where_a_grid_is_too_small() {
+    let installation = with_kernels();
+    let client = installation.build_client("check.cpp");
+    let mut command = installation.emulating(&client, "gfx90a", DEVICE);
+    let runs = output_of(command.arg("ConvDirect").env("STAND_IN_GROUPS", "2"));
+    assert_eq!(runs.lines().filter(|line| !line.ends_with(" 0")).count(), 3, "{runs}");
+    let trace = installation.take_trace();
+    let mut launches = trace.iter().filter(|line| line.starts_with("launch "));
+    assert!(launches.all(|line| line.contains(" 1x1x1") || line.contains(" 2x1x1")));
+}
+
+#[test]
+fn convolution_kernels_reach_past_32_bits() {
+    let installation = Installation::new();
+    let kernels = crate::support::stand_in::runtime("gfx90a").with_file_name("kernels.so");
+    output_of(installation.command(&installation.build_client("far_apart.cpp")).arg(kernels));
 }

@@ -5,6 +5,7 @@
 //
 // STAND_IN_GPU    the target of both devices; without it there is none
 // STAND_IN_CUS    their compute units; default 104
+// STAND_IN_GROUPS the convolution kernels run with no more work-groups, and so must loop
 // STAND_IN_TRACE  a file that gets a line for each load, launch and unload
 // STAND_IN_FAIL   "TEXT=CODE,...": a call fails if its name, or a launch's trace line, has that text
 // STAND_IN_CLOCK  "TEXT=MS,...": it runs no kernel and poses as hardware, on which a launch with that
@@ -318,6 +319,8 @@ int hipModuleLaunchKernel(Function* function, unsigned gx, unsigned gy, unsigned
     ENTER;
     device.check(function, "a function");
     device.check(stream, "a stream");
+    const char* most_groups = std::getenv("STAND_IN_GROUPS");
+    if (most_groups && function->name.starts_with("conv_")) gx = std::min<unsigned>(gx, atoi(most_groups));
     const std::array groups{gx, gy, gz}, threads{tx, ty, tz};
     std::ostringstream line;
     line << "launch " << function->name << " " << tx << " threads " << gx << "x" << gy << "x" << gz
