@@ -33,11 +33,12 @@ pub(crate) fn fastest<Config: Display>(
             break;
         }
         let to_beat = best.as_ref().map_or(f32::INFINITY, |(_, time)| time.milliseconds());
-        let timed =
-            timer(&config, 1).and_then(|once| match once.milliseconds() < PROMISING * to_beat {
-                true => timer(&config, CAREFUL_RUNS),
-                false => Ok(once),
-            });
+        // A kernel's first launch also pays for moving its code to the GPU, and for cold caches.
+        let warm = timer(&config, 1).and_then(|_| timer(&config, 1));
+        let timed = warm.and_then(|once| match once.milliseconds() < PROMISING * to_beat {
+            true => timer(&config, CAREFUL_RUNS),
+            false => Ok(once),
+        });
         match timed {
             Ok(time) if time.milliseconds() < to_beat => best = Some((config, time)),
             Ok(_) => {}
@@ -84,8 +85,8 @@ mod tests {
     fn only_promising_configs_are_repeated_and_the_limit_ends_the_search() {
         let runs_with = |limit| {
             let calls = RefCell::new(Vec::new());
-            // Whichever config comes first, second and third.
-            let times = [1.0, 1.0, 1.05, 1.05, 1.2];
+            // Whichever config comes first, second and third. Each starts cold.
+            let times = [9.0, 1.0, 1.0, 9.0, 1.05, 1.05, 9.0, 1.2];
             let timer = |_: &u8, runs| {
                 calls.borrow_mut().push(runs);
                 Ok(Time::Emulated(times[calls.borrow().len() - 1]))
@@ -93,7 +94,7 @@ mod tests {
             fastest(vec![1, 2, 3], limit, &timer).unwrap();
             calls.into_inner()
         };
-        assert_eq!(runs_with(Duration::MAX), [1, 10, 1, 10, 1]);
-        assert_eq!(runs_with(Duration::ZERO), [1, 10]);
+        assert_eq!(runs_with(Duration::MAX), [1, 1, 10, 1, 1, 10, 1, 1]);
+        assert_eq!(runs_with(Duration::ZERO), [1, 1, 10]);
     }
 }

@@ -129,6 +129,28 @@ fn a_search_stores_its_winner_which_the_fused_solver_borrows() {
 }
 
 #[test]
+fn a_cold_first_launch_does_not_decide_a_search() {
+    let installation = with_kernels();
+    // The order is random, and the first config is timed with care in any case.
+    for (kernel, config) in [("x4 128", "4,128\n"), ("x2 64", "2,64\n"), ("x8 256", "8,256\n")] {
+        let clock = format!("{kernel}=9/0.5,launch=9/1");
+        assert_eq!(
+            output_of(&mut timed(&installation, &clock, "3x3 search ConvDirectFwd")),
+            config
+        );
+    }
+}
+
+#[test]
+fn a_time_is_the_second_fastest_of_four_after_a_warm_up() {
+    let installation = with_kernels();
+    for clock in ["launch=1/8/2/5/3/0.5", "launch=1/3/8/5/2/0.5"] {
+        let said = output_of(&mut timed(&installation, clock, "fused find 0"));
+        assert_eq!(said, "measured: ConvBiasActivFwd=3\n");
+    }
+}
+
+#[test]
 fn find_searches_only_when_asked_and_a_simple_one_skips_the_databases() {
     let installation = with_kernels();
     write_system_db(&installation, SYSTEM_PERF, PERF_KEY, "ConvBiasActivFwd:2,64");

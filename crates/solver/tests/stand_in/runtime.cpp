@@ -9,7 +9,8 @@
 // STAND_IN_TRACE  a file that gets a line for each load, launch and unload
 // STAND_IN_FAIL   "TEXT=CODE,...": a call fails if its name, or a launch's trace line, has that text
 // STAND_IN_CLOCK  "TEXT=MS,...": it runs no kernel and poses as hardware, on which a launch with that
-//                 text in its trace line takes so long, and any other 1 ms
+//                 text in its trace line takes so long, and any other 1 ms. With "MS/MS/...", launches
+//                 with one trace line take these in turn, and then the last: "9/1" has a cold start
 
 #include <dlfcn.h>
 
@@ -49,10 +50,12 @@ void require(bool holds, const std::string& misuse) {
 }
 
 // The number of the first "TEXT=NUMBER" in the variable whose text is in `subject`.
-std::optional<double> scripted(const char* variable, const std::string& subject) {
+std::optional<double> scripted(const char* variable, const std::string& subject, size_t turn = 0) {
     std::istringstream script(std::getenv(variable) ? std::getenv(variable) : "");
     for (std::string text, number; getline(script, text, '=') && getline(script, number, ',');) {
-        if (subject.find(text) != subject.npos) return std::stod(number);
+        if (subject.find(text) == subject.npos) continue;
+        for (; turn > 0 && number.find('/') != number.npos; --turn) number.erase(0, number.find('/') + 1);
+        return std::stod(number);
     }
     return std::nullopt;
 }
@@ -105,6 +108,7 @@ struct Device {
     std::map<const void*, std::string> handles;
     std::vector<std::function<void()>> queue;
     double milliseconds = 0;
+    std::map<std::string, size_t> launches_so_far;
 
     ~Device() {
         require(memory.empty(), "leaked device memory");
@@ -346,7 +350,7 @@ int hipModuleLaunchKernel(Function* function, unsigned gx, unsigned gy, unsigned
     device.queue.push_back([=, arguments = std::string(static_cast<char*>(extra[1]), bytes)] {
         --function->module->queued_launches;
         if (!hip_runtime_is_emulated()) {
-            device.milliseconds += scripted("STAND_IN_CLOCK", launch).value_or(1);
+            device.milliseconds += scripted("STAND_IN_CLOCK", launch, device.launches_so_far[launch]++).value_or(1);
             return;
         }
         const auto start = std::chrono::steady_clock::now();
