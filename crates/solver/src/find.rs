@@ -87,6 +87,7 @@ pub(crate) unsafe fn find(
         return choose(context, problem, operands.workspace.len());
     }
     let (mut choices, mut measured, mut failures) = (Vec::new(), Vec::new(), Vec::new());
+    let mut failed = Vec::new();
     for (solver, workspace) in candidates(context, problem, operands.workspace.len())? {
         // SAFETY: left to the caller.
         match unsafe { time(context, problem, solver, operands, configs) } {
@@ -96,11 +97,15 @@ pub(crate) unsafe fn find(
                 choices.push(Choice { id: solver.id, basis, milliseconds, workspace });
                 measured.extend(time.measured().map(|time| (solver, time, workspace)));
             }
-            Err(error) => failures.push(error.about(solver.db_id())),
+            Err(error) => {
+                failed.push(solver.db_id());
+                failures.push(error.about(solver.db_id()));
+            }
         }
     }
     if configs != Configs::Simple {
-        context.records.store_times(problem, &measured);
+        let all_were_tried = operands.workspace.len() >= workspace_size(context, problem)?;
+        context.records.store_times(problem, &measured, &failed, all_were_tried);
     }
     survivor(ranked(choices), failures)
 }

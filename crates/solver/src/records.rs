@@ -21,8 +21,17 @@ impl Records {
         self.0.find(&find_key(problem))
     }
 
-    /// Each solver with its time and its workspace.
-    pub fn store_times(&self, problem: &Problem, times: &[(&Entry, Measured, usize)]) {
+    /// Each solver with its time and its workspace. Those that `failed` lose their earlier times.
+    ///
+    /// A record passes for the ranking of all solvers, so times count only if all were tried.
+    /// Failures count only beside a time, which shows that the GPU is real and works.
+    pub fn store_times(
+        &self,
+        problem: &Problem,
+        times: &[(&Entry, Measured, usize)],
+        failed: &[&str],
+        all_were_tried: bool,
+    ) {
         let entry = |&(solver, time, workspace): &(&Entry, Measured, usize)| FindEntry {
             solver: solver.db_id().into(),
             // By way of text, or 0.1 would be written as 0.10000000149011612.
@@ -31,8 +40,8 @@ impl Records {
             algorithm: solver.algorithm().name(problem),
         };
         if !times.is_empty() {
-            let entries: Vec<_> = times.iter().map(entry).collect();
-            warn_if_lost(self.0.store_find(&find_key(problem), &entries));
+            let entries: Vec<_> = times.iter().filter(|_| all_were_tried).map(entry).collect();
+            warn_if_lost(self.0.store_find(&find_key(problem), &entries, failed));
         }
     }
 

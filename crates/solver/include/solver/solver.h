@@ -232,9 +232,10 @@ enum {
     SOLVER_FIND_SIMPLE = 4  /* default configs; neither reads nor writes a database. Goes alone */
 };
 
-/* Find mode: times each solver that applies and that the workspace is enough for, records the
- * times in the user's find database, and answers as solver_choose does. It waits for the stream,
- * and leaves no useful value in the tensor that is written. */
+/* Find mode: times each solver that applies and that the workspace is enough for, and answers
+ * as solver_choose does. With a workspace of solver_find_workspace_size, it records the times in
+ * the user's find database. It waits for the stream, and leaves no useful value in the tensor that
+ * is written. */
 solver_status solver_find(const solver_context *context, const solver_problem *problem,
                           const solver_operands *operands, uint32_t flags, solver_choice *choices,
                           size_t capacity, size_t *count);

@@ -84,17 +84,21 @@ impl DbFile {
         (records, warning)
     }
 
-    pub fn store(&self, key: &str, items: &[Item]) -> io::Result<()> {
+    /// The items of the solvers in `dropped` go in the same write.
+    pub fn store(&self, key: &str, items: &[Item], dropped: &[&str]) -> io::Result<()> {
         if !is_part(key) {
             return Err(invalid(format!("{key:?} cannot be the key of a database record")));
         }
         if let Some(Item { id, values }) = items.iter().find(|it| !it.is_well_formed(self.kind)) {
             return Err(invalid(format!("a database cannot hold {values:?} for {id:?}")));
         }
-        if items.is_empty() {
+        if items.is_empty() && (dropped.is_empty() || self.record(key).is_empty()) {
             return Ok(());
         }
-        edit(&self.path, |text| items.iter().for_each(|item| text.set(key, item)))
+        edit(&self.path, |text| {
+            dropped.iter().for_each(|id| text.unset(key, id));
+            items.iter().for_each(|item| text.set(key, item));
+        })
     }
 }
 

@@ -87,10 +87,10 @@ impl Databases {
         entries
     }
 
-    /// All of them or none. Solvers that are not among them keep their earlier entries.
-    pub fn store_find(&self, key: &str, entries: &[FindEntry]) -> io::Result<()> {
+    /// All of them or none. The `failed` solvers lose their earlier entries, and others keep theirs.
+    pub fn store_find(&self, key: &str, entries: &[FindEntry], failed: &[&str]) -> io::Result<()> {
         let item = |entry: &FindEntry| Item::new(&entry.solver, &entry.values());
-        self.find.writable()?.store(key, &entries.iter().map(item).collect::<Vec<_>>())
+        self.find.writable()?.store(key, &entries.iter().map(item).collect::<Vec<_>>(), failed)
     }
 
     /// The user's parameters for this solver, or else the system's.
@@ -106,7 +106,7 @@ impl Databases {
     }
 
     pub fn store_perf(&self, key: &str, solver: &str, params: &str) -> io::Result<()> {
-        self.perf.writable()?.store(key, &[Item::new(solver, params)])
+        self.perf.writable()?.store(key, &[Item::new(solver, params)], &[])
     }
 }
 

@@ -40,8 +40,8 @@ fn what_is_stored_is_written_as_records_and_read_back() {
     let (root, db) = with_files(&[]);
     assert_eq!((db.find("k"), db.perf("k", "A")), (vec![], None));
     assert!(!root.path().join("user").exists());
-    db.store_find("k", &[entry("A", 0.5), entry("B", 3.0)]).unwrap();
-    db.store_find("k", &[entry("B", 0.0412)]).unwrap();
+    db.store_find("k", &[entry("A", 0.5), entry("B", 3.0)], &[]).unwrap();
+    db.store_find("k", &[entry("B", 0.0412)], &[]).unwrap();
     for (key, solver, params) in [("k", "A", "1,2"), ("j", "A", "3"), ("k", "B", "4")] {
         db.store_perf(key, solver, params).unwrap();
     }
@@ -61,7 +61,7 @@ fn the_user_overrides_perf_by_solver_and_find_by_record() {
     ]);
     assert_eq!(db.find("k"), [entry("A", 1.0), entry("B", 2.0)]);
     db.store_perf("k", "A", "9").unwrap();
-    db.store_find("k", &[entry("B", 7.0)]).unwrap();
+    db.store_find("k", &[entry("B", 7.0)], &[]).unwrap();
     assert_eq!(db.perf_candidates("k", "A"), ["9", "1"]);
     assert_eq!(db.perf("k", "B").unwrap(), "2");
     assert_eq!(db.find("k"), [entry("B", 7.0)]);
@@ -102,7 +102,7 @@ fn malformed_text_is_skipped_once_aloud_and_survives_a_write() {
     }
     let [warning] = WARNINGS.take().try_into().unwrap();
     assert!(warning.ends_with("ufdb.txt:1: skipping a malformed record, and 3 more"), "{warning}");
-    db.store_find("k", &[entry("A", 5.0)]).unwrap();
+    db.store_find("k", &[entry("A", 5.0)], &[]).unwrap();
     let after = [foreign, b"k=junk;B:-1,0,Algo;C:1,2;A:5,512,Algo\nk=D:2,512,Algo\n"];
     assert_eq!(fs::read(root.path().join(USER_FIND)).unwrap(), after.concat());
 }
@@ -131,10 +131,10 @@ fn a_write_that_cannot_be_done_changes_nothing() {
         );
     }
     for time in [0.0, -1.0, f64::NAN, f64::INFINITY] {
-        let error = db.store_find("k", &[entry("A", 1.0), entry("B", time)]).unwrap_err();
+        let error = db.store_find("k", &[entry("A", 1.0), entry("B", time)], &[]).unwrap_err();
         assert!(error.to_string().contains("cannot hold"), "{error}");
     }
-    let error = db.store_find("k", &[entry("A", 1.0)]).unwrap_err().to_string();
+    let error = db.store_find("k", &[entry("A", 1.0)], &[]).unwrap_err().to_string();
     assert!(error.ends_with("ufdb.txt: it is broken UTF-16"), "{error}");
     fs::create_dir(root.path().join(USER_PERF).with_added_extension("new")).unwrap();
     assert!(db.store_perf("k", "A", "2").unwrap_err().to_string().starts_with("cannot update"));
@@ -185,7 +185,7 @@ fn threads_and_processes_that_write_at_once_lose_nothing() {
         let write = move |thread| {
             for round in 0..ROUNDS {
                 let name = |half| format!("S{}-{thread}-{round}{half}", std::process::id());
-                db.store_find("k", &[entry(&name('a'), 1.0), entry(&name('b'), 1.0)]).unwrap();
+                db.store_find("k", &[entry(&name('a'), 1.0), entry(&name('b'), 1.0)], &[]).unwrap();
             }
         };
         return std::thread::scope(|scope| {

@@ -103,9 +103,7 @@ impl Text {
 
     /// Replaces whatever the record says of this item's solver.
     pub fn set(&mut self, key: &str, item: &Item) {
-        self.remove(key, |text| {
-            split_once(text, b':').and_then(|(id, _)| part(id)) == Some(&item.id)
-        });
+        self.unset(key, &item.id);
         let text = format!("{}:{}", item.id, item.values);
         let record = self.lines.iter_mut().find_map(|line| {
             let (_, mut texts) = split_record(line).filter(|(found, _)| *found == key)?;
@@ -116,6 +114,13 @@ impl Text {
             Some((longer, line)) => *line = longer,
             None => self.lines.push(join_record(key, &[text.as_bytes()])),
         }
+    }
+
+    /// Removes whatever the record says of this solver.
+    pub fn unset(&mut self, key: &str, id: &str) {
+        self.remove(key, |text| {
+            split_once(text, b':').and_then(|(found, _)| part(found)) == Some(id)
+        });
     }
 
     /// A line goes with its last item.

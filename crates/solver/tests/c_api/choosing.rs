@@ -98,6 +98,30 @@ fn solvers_that_need_more_workspace_are_passed_over() {
 }
 
 #[test]
+fn a_find_with_too_small_a_workspace_hides_no_solver() {
+    let installation = with_kernels();
+    let said = output_of(&mut timed(&installation, "", "3x3 workspace 7935 find 0 choose"));
+    assert_eq!(said, format!("measured: ConvDirectFwd=1\n{ESTIMATED}"));
+    assert!(!installation.path("user").exists());
+}
+
+#[test]
+fn a_solver_that_fails_loses_its_recorded_time() {
+    let installation = with_kernels();
+    let find = |steps: &str, failing| {
+        let mut command = timed(&installation, "direct=3", &format!("3x3 {steps} choose"));
+        let said = output_of(command.env("STAND_IN_FAIL", failing));
+        said.lines().last().unwrap().to_owned()
+    };
+    let both = "recorded: ConvGemmFwdIm2col=2+7936 ConvDirectFwd=3";
+    assert_eq!(find("find 0", ""), both);
+    // Neither an emulator nor a GPU on which nothing runs says anything about one solver.
+    output_of(drive(&installation, "3x3 find 0").env("STAND_IN_FAIL", "gemm_f32=719"));
+    assert_eq!(find("find 0", "launch=719"), both);
+    assert_eq!(find("find 0", "gemm_f32=719"), "recorded: ConvDirectFwd=3");
+}
+
+#[test]
 fn a_record_counts_only_for_solvers_that_exist_and_apply() {
     let installation = with_kernels();
     let useless = "Gone:0.1,0,x;ConvGemmFwd1x1:0.2,0,x;ConvNaiveFwd:0.3,0,x";
