@@ -51,7 +51,14 @@ type Candidate = (&'static Entry, usize);
 
 /// Immediate mode, for a workspace of at most `limit`. Fastest first, and never empty.
 pub(crate) fn choose(context: &Context, problem: &Problem, limit: usize) -> Result<Vec<Choice>> {
-    let candidates = candidates(context, problem, limit)?;
+    choose_among(context, problem, &candidates(context, problem, limit)?)
+}
+
+pub(crate) fn choose_among(
+    context: &Context,
+    problem: &Problem,
+    candidates: &[Candidate],
+) -> Result<Vec<Choice>> {
     let choice = |&(solver, workspace): &Candidate, basis, milliseconds| Choice {
         id: solver.id,
         basis,

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::*;
 use crate::db::Folders;
 use crate::find;
+use crate::interface::{NonTunable, Solver};
 use crate::options::Options;
 use crate::problem::*;
 
@@ -111,4 +112,46 @@ fn estimates_favour_what_suits_the_shape() {
     assert_eq!(first(forward([32, 256, 256, 256, 28, 3])), "ConvDirectFwd");
     assert_eq!(first(gemm([4096, 4096, 4096, 1])), "GemmTiled");
     assert_eq!(first(gemm([64, 64, 65536, 1])), "GemmSplitK");
+}
+
+/// It claims the best estimate, and is dynamic or not.
+struct Boaster(bool);
+
+impl Solver for Boaster {
+    fn kind(&self) -> Kind {
+        Kind::Gemm
+    }
+
+    fn algorithm(&self) -> Algorithm {
+        Algorithm::Gemm
+    }
+
+    fn is_applicable(&self, _: &Context, _: &Problem) -> bool {
+        true
+    }
+
+    fn is_dynamic(&self) -> bool {
+        self.0
+    }
+
+    fn wti(&self, _: &Context, _: &Problem) -> Wti {
+        Wti::Estimate(9.0)
+    }
+}
+
+impl NonTunable for Boaster {
+    fn solution(&self, _: &Context, _: &Problem) -> Result<Solution> {
+        Ok(Solution::new(Vec::new(), |_, _| Ok(())))
+    }
+}
+
+#[test]
+fn only_a_dynamic_solver_is_chosen_by_its_estimate() {
+    let (context, problem) = (context("gfx942"), gemm([64, 64, 64, 1]).unwrap());
+    let tiled = named("GemmTiled").unwrap();
+    for (is_dynamic, wanted) in [(true, vec![99, tiled.id]), (false, vec![tiled.id])] {
+        let boaster = Box::leak(Box::new(Entry::new(99, AsNonTunable(Boaster(is_dynamic)))));
+        let choices = find::choose_among(&context, &problem, &[(tiled, 0), (boaster, 0)]).unwrap();
+        assert_eq!(choices.iter().map(|choice| choice.id).collect::<Vec<_>>(), wanted);
+    }
 }
