@@ -116,7 +116,7 @@ pub fn edit(path: &Path, change: impl FnOnce(&mut Text)) -> io::Result<()> {
         std::fs::create_dir_all(path.parent().unwrap_or(path))?;
         // A link to a shared file stays one, and all who write through one take the same lock.
         let path = rocsmith_os::path::canonicalize(path).unwrap_or_else(|_| path.into());
-        let _lock = lock(&path)?;
+        let _lock = Lock::take(&path)?;
         let mut text = read(&path)?;
         change(&mut text);
         replace(&path, &text.encode())
@@ -126,24 +126,42 @@ pub fn edit(path: &Path, change: impl FnOnce(&mut Text)) -> io::Result<()> {
     })
 }
 
-/// Locks a file beside the database, which itself is replaced. It is opened for writing because
-/// NFS locks no other. The system lets go when its holder dies.
-fn lock(path: &Path) -> io::Result<File> {
-    let path = path.with_added_extension("lock");
-    let file = File::options().write(true).create(true).truncate(false).open(path)?;
-    loop {
-        match file.lock() {
-            // The program that loaded this library may have signal handlers.
-            Err(cause) if cause.kind() == ErrorKind::Interrupted => {}
-            locked => return locked.map(|()| file),
+/// On a file beside the database, which itself is replaced. The system lets go when its holder dies.
+pub(super) struct Lock(pub(super) File);
+
+impl Lock {
+    pub(super) fn take(path: &Path) -> io::Result<Lock> {
+        let path = path.with_added_extension("lock");
+        // NFS locks only what is open for writing. Elsewhere, reading another user's file will do.
+        let file = match File::options().write(true).create(true).truncate(false).open(&path) {
+            Err(cause) if cause.kind() == ErrorKind::PermissionDenied => {
+                File::open(&path).map_err(|_| cause)
+            }
+            opened => opened,
+        }?;
+        loop {
+            match file.lock() {
+                // The program that loaded this library may have signal handlers.
+                Err(cause) if cause.kind() == ErrorKind::Interrupted => {}
+                locked => return locked.map(|()| Lock(file)),
+            }
         }
     }
 }
 
-/// Only for the holder of the lock, so one name serves, and a killed writer's draft is reused.
+/// Closing is not enough: a child that was forked meanwhile has the file open too.
+impl Drop for Lock {
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
+
+/// Only for the holder of the lock, so one name serves.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let draft = path.with_added_extension("new");
     let write = || {
+        // A killed writer's draft may be another user's.
+        let _ = fs::remove_file(&draft);
         let mut file = fs::create(&draft)?;
         file.write_all(bytes)?;
         file.sync_all()?;

@@ -174,6 +174,37 @@ fn folders_follow_the_variables_and_never_default_to_miopens() {
     assert_eq!(choose(&[tuna, own].concat(), "usr/bin/fin"), wanted(own[0], own[1]));
 }
 
+#[test]
+fn a_lock_ends_even_if_a_child_has_its_file_open() {
+    let (root, _) = with_files(&[]);
+    let lock = file::Lock::take(&root.path().join("db")).unwrap();
+    let _as_after_a_fork = lock.0.try_clone().unwrap();
+    let next = fs::File::open(root.path().join("db.lock")).unwrap();
+    assert!(next.try_lock().is_err());
+    drop(lock);
+    next.try_lock().unwrap();
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_writer_needs_no_right_to_write_the_files_that_another_left() {
+    let names = ["", ".lock", ".new"].map(|ending| format!("{USER_PERF}{ending}"));
+    let (root, db) = with_files(&names.each_ref().map(|name| (name.as_str(), &b"k=A:1\n"[..])));
+    let paths = names.map(|name| root.path().join(name));
+    paths.iter().for_each(|path| rocsmith_os::fs::set_mode(path, 0o444).unwrap());
+    let write = move || {
+        const CAPABILITIES_VERSION: u32 = 0x2008_0522;
+        let (mut header, none) = ([CAPABILITIES_VERSION, 0], [0u32; 6]);
+        // Without its capabilities, this one thread heeds modes even as root.
+        // SAFETY: both arrays have the sizes that this version reads.
+        unsafe { libc::syscall(libc::SYS_capset, header.as_mut_ptr(), none.as_ptr()) };
+        assert!(fs::File::options().write(true).open(&paths[1]).is_err());
+        db.store_perf("k", "B", "2").unwrap();
+        assert_eq!(fs::read(&paths[0]).unwrap(), b"k=A:1;B:2\n");
+    };
+    std::thread::spawn(write).join().unwrap();
+}
+
 /// Each process is this test again, which then only writes.
 #[test]
 fn threads_and_processes_that_write_at_once_lose_nothing() {
