@@ -81,3 +81,11 @@ fn nothing_to_check_is_an_error_and_not_clear() {
         assert_eq!(run.output[1]["clear"], Value::Null);
     }
 }
+
+#[test]
+fn fin_started_through_the_path_finds_the_installed_databases() {
+    let worker = Worker::new().installed().with("MIOPEN_SYSTEM_DB_PATH", "");
+    worker.write(&format!("prefix/share/solver/db/{FILE}"), "");
+    let run = db_test(&worker, json!({}));
+    assert_eq!(run.output[1]["clear"], "true", "{}", run.stderr);
+}

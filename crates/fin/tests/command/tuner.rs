@@ -18,6 +18,7 @@ pub const PERF_KEY: &str = "2x6x9x7x1x1x1x1x10x4x0x0x0x1x1x0x1x1x0x0x1xNCHWxFP32
 pub struct Worker {
     folder: TempDir,
     variables: Vec<(&'static str, String)>,
+    program: &'static str,
 }
 
 pub struct Run {
@@ -31,7 +32,8 @@ pub struct Run {
 impl Worker {
     /// With the stand-in compiler, and without a HIP runtime.
     pub fn new() -> Worker {
-        let worker = Worker { folder: tempfile::tempdir().unwrap(), variables: Vec::new() };
+        let (folder, program) = (tempfile::tempdir().unwrap(), env!("CARGO_BIN_EXE_fin"));
+        let worker = Worker { folder, variables: Vec::new(), program };
         worker.with("SOLVER_HIP_RUNTIME", "no-such-runtime")
     }
 
@@ -44,6 +46,16 @@ impl Worker {
     /// That runtime poses as hardware, on which launches take these times.
     pub fn timing(clock: &str) -> Worker {
         Worker::emulating().with("STAND_IN_CLOCK", clock)
+    }
+
+    /// With a fin of its own in `prefix/bin`, which is started through `PATH`.
+    pub fn installed(self) -> Worker {
+        let bin = self.path("prefix/bin");
+        fs::create_dir_all(&bin).unwrap();
+        // Written by this process, the file could still be open in another test's child, and not start.
+        stand_in::output_of(Command::new("cp").arg(self.program).arg(&bin));
+        let path = format!("{}:{}", bin.display(), std::env::var("PATH").unwrap());
+        Worker { program: "fin", ..self }.with("PATH", &path)
     }
 
     pub fn with(mut self, variable: &'static str, value: &str) -> Worker {
@@ -70,7 +82,7 @@ impl Worker {
         self.write("in.json", &input.to_string());
         self.write("compiles", "");
         let _ = fs::remove_file(self.path("out.json"));
-        let process = Command::new(env!("CARGO_BIN_EXE_fin"))
+        let process = Command::new(self.program)
             .args(["-i", "in.json", "-o", "out.json"])
             .current_dir(&self.folder)
             .env_clear()

@@ -38,6 +38,14 @@ fn only_the_needed_code_of_the_running_gpu_is_loaded_and_only_once() {
 }
 
 #[test]
+fn a_library_loaded_by_a_relative_path_keeps_its_kernels_in_another_folder() {
+    let installation = with_kernels();
+    let mut run = drive(&installation, "3x3 run any -");
+    run.current_dir(installation.path("")).env("LD_LIBRARY_PATH", "lib").env("FOLDER", "/");
+    assert_eq!(output_of(&mut run), "ran\n");
+}
+
+#[test]
 fn threads_share_a_context() {
     let installation = with_kernels();
     output_of(&mut drive(&installation, "fused threads"));

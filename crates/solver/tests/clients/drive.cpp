@@ -5,6 +5,9 @@
 //   STEP     choose | find FLAGS | config SOLVER | search SOLVER | run SOLVER CONFIG | threads
 //            | workspace BYTES | device NUMBER
 // The solver `any` has the ID 0. With TARGET set, the context is for that target, with 104 CUs.
+// With FOLDER set, it first moves there.
+
+#include <unistd.h>
 
 #include <cstring>
 #include <thread>
@@ -86,6 +89,7 @@ void take_steps(const solver_context* context, const solver_problem* problem, so
 }  // namespace
 
 int main(int, char** arguments) {
+    if (const char* folder = std::getenv("FOLDER"); folder && chdir(folder) != 0) fail("no such folder");
     const Problem problem = problem_named(arguments[1]);
     solver_context* context;
     if (const char* target = std::getenv("TARGET")) {
