@@ -45,16 +45,32 @@ pub(crate) fn code_object(library: &str, device: Target) -> Result<(PathBuf, Vec
 }
 
 fn missing(library: &str, device: Target, reason: impl std::fmt::Display) -> Error {
-    let gpu = device.processor().name;
-    let package = match rocsmith_os::IS_WINDOWS {
-        true => String::new(),
-        false => {
-            format!("the package libsolver{SONAME_NUMBER}-{gpu} (deb) or solver-{gpu} (rpm), or ")
-        }
-    };
-    let next_step = format!("install {package}a build of solver that includes {gpu}");
+    let mut next_step =
+        format!("install a build of solver that includes {}", device.processor().name);
+    if !rocsmith_os::IS_WINDOWS {
+        next_step += &packages(device);
+    }
     Error::new(
         Status::NoKernels,
         format!("no `{library}` kernels for {device}: {reason}; {next_step}"),
+    )
+}
+
+/// The library cannot know how it was packaged: whole, by GPU or by family.
+fn packages(device: Target) -> String {
+    let processor = device.processor();
+    let mut groups = vec![processor.name, processor.family()];
+    groups.extend(processor.generic().map(|generic| generic.name));
+    groups.dedup();
+    let [deb, rpm] = [format!("libsolver{SONAME_NUMBER}"), "solver".into()];
+    let parts = |package: &str| {
+        let names = groups.iter().map(|group| format!("{package}-{}", group.to_lowercase()));
+        names.collect::<Vec<_>>().join(" or ")
+    };
+    format!(
+        ": the package {deb} (deb) or {rpm} (rpm), and if its kernels are packaged apart, \
+         {} (deb) or {} (rpm)",
+        parts(&deb),
+        parts(&rpm)
     )
 }

@@ -74,7 +74,10 @@ fn im2col_unfolds_as_many_images_as_fit() {
 fn missing_code_names_the_gpu_and_its_package() {
     let installation = Installation::new();
     let run = || drive(&installation, "3x3 run ConvGemmFwdIm2col -");
-    let packages = "install the package libsolver0-gfx90a (deb) or solver-gfx90a (rpm)";
+    let packages = "includes gfx90a: the package libsolver0 (deb) or solver (rpm), and if its \
+        kernels are packaged apart, libsolver0-gfx90a (deb) or solver-gfx90a (rpm)";
+    let by_family = "libsolver0-gfx1101 or libsolver0-gfx110x or libsolver0-gfx11-generic (deb)";
+    fails(run().env("STAND_IN_GPU", "gfx1101"), "NO_KERNELS", &[by_family, " solver-gfx110x "]);
     fails(&mut run(), "NO_KERNELS", &["for gfx90a:sramecc+:xnack-", "has none", packages]);
     fails(&mut drive(&installation, "3x3 find 1"), "NO_KERNELS", &[packages]);
     installation.add_kernels("gfx1100");
