@@ -69,6 +69,20 @@ fn what_fin_has_tuned_is_clear() {
 }
 
 #[test]
+fn cleanup_keeps_what_was_tuned_with_same_padding() {
+    let worker = Worker::timing("gemm_=1");
+    let changes = json!({
+        "pad_mode": "same", "in_h": 2, "in_w": 2, "fil_h": 3, "fil_w": 3,
+        "conv_stride_h": 2, "conv_stride_w": 2,
+    });
+    worker.run(json!([eval_job("perf", &["ConvDirectFwd", "ConvGemmFwdIm2col"], changes)]));
+    let tuned = worker.recorded();
+    assert_eq!(tuned.matches(':').count(), 2, "{tuned}");
+    let run = db_test(&worker, json!({ "db_path": "user", "cleanup": true }));
+    assert_eq!((&run.output[1]["clear"], worker.recorded()), (&json!("true"), tuned));
+}
+
+#[test]
 fn nothing_to_check_is_an_error_and_not_clear() {
     let worker = Worker::new();
     worker.write(&format!("system/{FILE}"), "");

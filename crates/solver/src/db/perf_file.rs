@@ -58,23 +58,32 @@ impl PerfFile {
     }
 }
 
-/// A key leaves out the mode, two of the layouts, and backward the size of the input.
-/// This gives each mode, in the one layout, with the smallest input.
+/// A key leaves out the mode, the layouts of w and y, whether there is one more element of padding
+/// at the end, and backward the size of the input. This gives every choice, with the smallest input.
 pub fn problems_with_key(key: &str) -> Vec<Problem> {
-    let with_mode = |mode| {
-        let convolution = parse(key, mode)?;
+    use Layout::{ChannelsFirst as First, ChannelsLast as Last};
+    let mut guesses = Vec::from_iter(parse(key, Mode::Normal));
+    let padded_to_same = guesses.first().cloned().map(|mut convolution| {
+        convolution.axes.iter_mut().for_each(|axis| axis.padding = Padding::Same);
+        convolution
+    });
+    guesses.extend(padded_to_same.into_iter().chain(parse(key, Mode::Transposed)));
+    let in_all_layouts = guesses.iter().flat_map(|guess| {
+        [[First, First], [First, Last], [Last, First], [Last, Last]]
+            .map(|[w, y]| Convolution { layouts: [guess.layouts[0], w, y], ..guess.clone() })
+    });
+    let confirmed = |convolution: Convolution| {
         let problem = Problem::convolution(convolution.clone()).ok()?;
         (perf_key(&convolution) == key).then_some(problem)
     };
-    [Mode::Normal, Mode::Transposed].into_iter().filter_map(with_mode).collect()
+    in_all_layouts.filter_map(confirmed).collect()
 }
 
 /// Only a guess, which holds if it gives the same key again.
 fn parse(key: &str, mode: Mode) -> Option<Convolution> {
     let fields: Vec<_> = key.split('x').collect();
     let (numbers, &[layout, data_type, direction]) = fields.split_last_chunk()?;
-    let numbers =
-        numbers.iter().map(|it| it.parse::<i32>().ok().filter(|&it| it >= 0).map(i64::from));
+    let numbers = numbers.iter().map(|it| it.parse::<i64>().ok().filter(|&it| it >= 0));
     let numbers: [i64; 21] = numbers.collect::<Option<Vec<_>>>()?.try_into().ok()?;
     let [rank, from_channels, .., groups] = numbers;
     let (to_channels, batch) = (numbers[8], numbers[9]);
@@ -86,11 +95,13 @@ fn parse(key: &str, mode: Mode) -> Option<Convolution> {
     let axis = |&index: &usize| {
         let [size, filter, pad, stride, dilation] =
             [2, 5, 10, 13, 16].map(|at| numbers[at + index]);
-        let overhang = dilation * (filter - 1) + 1 - 2 * pad;
+        let overhang = dilation.checked_mul(filter - 1)?.checked_sub(pad.checked_mul(2)? - 1)?;
         let input = match (direction, mode) {
             (Direction::Forward, _) => size,
-            (_, Mode::Normal) => (stride * (size - 1) + overhang).max(1),
-            (_, Mode::Transposed) => (size - overhang).checked_div(stride)? + 1,
+            (_, Mode::Normal) => stride.checked_mul(size - 1)?.checked_add(overhang)?.max(1),
+            (_, Mode::Transposed) => {
+                size.checked_sub(overhang)?.checked_div(stride)?.checked_add(1)?
+            }
         };
         Some(Axis { input, filter, padding: Padding::Explicit(pad), stride, dilation })
     };
