@@ -37,6 +37,13 @@ impl Context {
         Ok(Context { gemm_target, gpu: Some(gpu), ..named })
     }
 
+    /// Runs on the GPU of `device`, but plans as before, whatever that GPU says of itself and
+    /// whichever kernels are installed. What it tunes is also stored where `device` would look.
+    #[cfg(feature = "private-interface")]
+    pub fn running_on(self, device: Context) -> Context {
+        Context { gpu: device.gpu, records: self.records.also_tuning(device.records), ..self }
+    }
+
     pub(crate) fn new(
         target: Target,
         compute_units: u32,

@@ -9,16 +9,25 @@ use crate::problem::{Gemm, Operation, Problem};
 use crate::registry::Entry;
 use crate::time::Measured;
 
-pub(crate) struct Records(Databases);
+pub(crate) struct Records {
+    own: Databases,
+    /// The same GPU's by another name. They only receive tuned configs.
+    also_tuned: Option<Databases>,
+}
 
 impl Records {
     pub fn new(folders: &Folders, target: Target, compute_units: u32) -> Records {
-        Records(Databases::new(folders, target, compute_units, warn))
+        Records { own: Databases::new(folders, target, compute_units, warn), also_tuned: None }
+    }
+
+    #[cfg(feature = "private-interface")]
+    pub fn also_tuning(self, other: Records) -> Records {
+        Records { also_tuned: Some(other.own), ..self }
     }
 
     /// Fastest first. They may name solvers that this version lacks.
     pub fn times(&self, problem: &Problem) -> Vec<FindEntry> {
-        self.0.find(&find_key(problem))
+        self.own.find(&find_key(problem))
     }
 
     /// Each solver with its time and its workspace. Those that `failed` lose their earlier times.
@@ -41,13 +50,13 @@ impl Records {
         };
         if !times.is_empty() {
             let entries: Vec<_> = times.iter().filter(|_| all_were_tried).map(entry).collect();
-            warn_if_lost(self.0.store_find(&find_key(problem), &entries, failed));
+            warn_if_lost(self.own.store_find(&find_key(problem), &entries, failed));
         }
     }
 
     /// The user's, and then the system's. Nobody has checked them.
     pub fn configs(&self, problem: &Problem, db_id: &str) -> Vec<String> {
-        self.0.perf_candidates(&perf_key(problem), db_id)
+        self.own.perf_candidates(&perf_key(problem), db_id)
     }
 
     pub fn store_config(
@@ -57,7 +66,10 @@ impl Records {
         config: &str,
         _won_with: Measured,
     ) {
-        warn_if_lost(self.0.store_perf(&perf_key(problem), solver.db_id(), config));
+        let mut all = [&self.own].into_iter().chain(&self.also_tuned);
+        warn_if_lost(
+            all.try_for_each(|it| it.store_perf(&perf_key(problem), solver.db_id(), config)),
+        );
     }
 }
 

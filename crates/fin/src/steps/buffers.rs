@@ -10,7 +10,9 @@ use crate::job::Job;
 pub(super) fn allocate(job: &mut Job<'_>) -> Result<Vec<Value>> {
     let problem = config::convolution(&job.input)?;
     job.bench = None;
-    job.bench = Some(Bench::allocate(device(job)?, problem)?);
+    // Planning as the compile step did is what makes its kernels the ones that are needed.
+    let context = job.context()?.running_on(device(job)?);
+    job.bench = Some(Bench::allocate(context, problem)?);
     Ok(Vec::new())
 }
 

@@ -52,6 +52,71 @@ fn perf_eval_gives_and_stores_the_winner_which_find_then_takes() {
     }
 }
 
+fn on_gpu(gpu: &str, compute_units: &str) -> Worker {
+    Worker::timing("gemm_=1").with("STAND_IN_GPU", gpu).with("STAND_IN_CUS", compute_units)
+}
+
+#[test]
+fn find_eval_chooses_as_find_compile_did_whatever_the_gpu_says_of_itself() {
+    let params =
+        |job: &Value| Worker::new().run(json!([job])).results("find_compile")[0]["params"].clone();
+    for (arch, num_cu, device_units, batch) in
+        [("gfx1100", json!(72), 36, 8), ("gfx90a", Value::Null, 104, 12)]
+    {
+        let sizes = json!({ "batchsize": batch, "out_channels": 256, "in_h": 28, "in_w": 28 });
+        let job =
+            with(compile_job("find", POINTWISE, sizes), json!({ "arch": arch, "num_cu": num_cu }));
+        let wanted = params(&job);
+        assert_ne!(wanted, params(&with(job.clone(), json!({ "num_cu": device_units }))), "{arch}");
+        let job = eval_job_after(&Worker::new(), "find", job);
+        let run = on_gpu(arch, &device_units.to_string()).run(json!([job]));
+        assert_eq!((&run.results("find_eval")[0]["params"], run.compiles), (&wanted, 0), "{arch}");
+    }
+}
+
+#[test]
+fn eval_reads_the_jobs_database_and_also_tunes_the_devices() {
+    let config = gemm_configs().pop().unwrap();
+    for (arch, num_cu, gpu, units, names) in [
+        ("gfx90a", 104, "gfx90a:sramecc+:xnack+", "104", ["gfx90a68", "gfx90a_xnack68"]),
+        ("gfx1100", 96, "gfx1100", "48", ["gfx110060", "gfx1100_48"]),
+    ] {
+        let worker = on_gpu(gpu, units);
+        let record = format!("{PERF_KEY}=ConvGemmFwd1x1:{config}");
+        worker.write(&format!("system/{}.db.txt", names[0]), &record);
+        let evaluate = |kind| {
+            let job = with(
+                compile_job(kind, POINTWISE, json!({})),
+                json!({ "arch": arch, "num_cu": num_cu }),
+            );
+            worker.run(json!([eval_job_after(&worker, kind, job)]))
+        };
+        let run = evaluate("find");
+        assert_eq!((&run.results("find_eval")[0]["params"], run.compiles), (&json!(config), 0));
+        assert_eq!(evaluate("perf").compiles, 0);
+        for name in names {
+            assert!(
+                worker.path(&format!("user/{name}.HIP.0_1_0_solver.udb.txt")).exists(),
+                "{name}"
+            );
+        }
+    }
+}
+
+/// On Windows, fin and the library share a folder.
+#[test]
+fn generic_kernels_beside_fin_do_not_change_what_eval_needs() {
+    let worker = on_gpu("gfx1100", "48").installed();
+    worker.write("prefix/bin/solver-0/kernels/gemm-gfx11-generic.json", "");
+    for kind in ["find", "perf"] {
+        let job = compile_job(kind, POINTWISE, json!({ "cmd": "convfp16" }));
+        let job = with(job, json!({ "arch": "gfx1100", "num_cu": 48 }));
+        let run = worker.run(json!([eval_job_after(&worker, kind, job)]));
+        let result = &run.results(&format!("{kind}_eval"))[0];
+        assert_eq!((&result["reason"], run.compiles), (&json!("Success"), 0));
+    }
+}
+
 #[test]
 fn perf_eval_only_times_a_solver_that_is_not_tunable() {
     let worker = Worker::timing("conv_direct=2");

@@ -139,7 +139,12 @@ pub fn compile_job(kind: &str, solvers: &[&str], changes: Value) -> Value {
 
 /// Compiles on a worker of its own. Of each result, only what Tuna keeps comes back.
 pub fn eval_job(kind: &str, solvers: &[&str], changes: Value) -> Value {
-    let run = Worker::new().run(json!([compile_job(kind, solvers, changes.clone())]));
+    eval_job_after(&Worker::new(), kind, compile_job(kind, solvers, changes))
+}
+
+/// The same for any compile job and its worker.
+pub fn eval_job_after(compiling: &Worker, kind: &str, job: Value) -> Value {
+    let run = compiling.run(json!([job]));
     let flag = &format!("{kind}_compiled");
     let kept = |it: &Value| {
         assert_eq!(it["reason"], "Success");
@@ -147,7 +152,10 @@ pub fn eval_job(kind: &str, solvers: &[&str], changes: Value) -> Value {
     };
     let compiled: Value = run.results(&format!("{kind}_compile")).iter().map(kept).collect();
     let steps = ["alloc_buf", "fill_buf", &format!("miopen_{kind}_eval")];
-    with(job(changes), json!({ "steps": steps, format!("miopen_{kind}_compile_result"): compiled }))
+    with(
+        job,
+        json!({ "steps": steps, "solvers": null, format!("miopen_{kind}_compile_result"): compiled }),
+    )
 }
 
 /// What the stand-in compiler made, out of each of a result's kernel objects.

@@ -14,12 +14,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// A source names its target. Without the features, it is the same where it is compiled for a
-    /// processor as on a GPU of that kind.
-    pub(super) fn of(mut program: program::Program) -> Program {
-        if let program::Program::Gemm(_, target) = &mut program {
-            *target = target.without_features();
-        }
+    pub(super) fn of(program: program::Program) -> Program {
         Program { file: program.file(), source: program.source() }
     }
 }

@@ -29,6 +29,11 @@ impl Context {
         context::Context::for_current_device().map(Context).map_err(explain)
     }
 
+    /// It runs on the GPU of `device`, and still chooses the same configs and programs.
+    pub fn running_on(self, device: Context) -> Context {
+        Context(self.0.running_on(device.0))
+    }
+
     pub fn target(&self) -> Target {
         self.0.target()
     }
