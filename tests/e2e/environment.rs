@@ -76,7 +76,10 @@ fn a_pin_that_is_nowhere_is_resolved_again_loudly_unless_locked() {
         .run(&["build"])
         .succeeds()
         .says(&["warning: stack.lock is RESOLVED AGAIN", "hello 0.1 -> "]);
-    assert_ne!(lock(&project).packages["hello"].version, "0.1");
+    let mut renewed = lock(&project);
+    assert_ne!(renewed.packages["hello"].version, "0.1");
+    renewed.packages.insert("hello".into(), pinned.packages["hello"].clone());
+    assert!(renewed == pinned, "another pin moved");
 }
 
 #[test]

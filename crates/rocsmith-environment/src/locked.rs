@@ -87,22 +87,39 @@ impl<'a> Locked<'a> {
         else {
             return Ok(());
         };
-        let base = self.base_names();
-        if self.fetch(&base)?.is_empty() {
-            let mut status = String::new();
-            for (_, deb) in self.debs(&base) {
-                status += &format!("{}\nStatus: install ok installed\n\n", root::control(&deb)?);
-            }
-            let extend =
-                |resolver: &Resolver<'_>| resolver.extend(&self.lock, &status, &self.wanted);
-            if let Some(extended) = resolve(&self.settings, &self.archive, extend)? {
-                self.lock = extended;
-                return Ok(());
-            }
+        if let Some(extended) = self.with_missing_layers(&self.lock)? {
+            self.lock = extended;
+            return Ok(());
         }
         let reason = format!("the archive's `{new}` does not fit the pinned packages");
         self.replace_with(self.resolve_afresh()?, &reason);
         Ok(())
+    }
+
+    /// `lock` has the present base. `None` if the archive's packages do not fit its pins.
+    fn with_missing_layers(&self, lock: &Lock) -> Result<Option<Lock>> {
+        let base = self.base_names();
+        if !self.fetch(&base)?.is_empty() {
+            return Ok(None);
+        }
+        let mut status = String::new();
+        for (_, deb) in self.debs(&base) {
+            status += &format!("{}\nStatus: install ok installed\n\n", root::control(&deb)?);
+        }
+        let extend = |resolver: &Resolver<'_>| resolver.extend(lock, &status, &self.wanted);
+        resolve(&self.settings, &self.archive, extend)
+    }
+
+    /// Renews only the layers of these packages if it can: a new base would rebuild everything.
+    fn resolve_around(&self, lost: &[String]) -> Result<Lock> {
+        let mut kept = self.lock.clone();
+        kept.layers.retain(|_, layer| !lost.iter().any(|name| layer.contains(name)));
+        prune(&mut kept, &self.wanted);
+        let renewed = match lost.iter().any(|name| kept.packages.contains_key(name)) {
+            true => None,
+            false => self.with_missing_layers(&kept)?,
+        };
+        renewed.map_or_else(|| self.resolve_afresh(), Ok)
     }
 
     fn resolve_afresh(&self) -> Result<Lock> {
@@ -145,7 +162,7 @@ impl<'a> Locked<'a> {
         let reason =
             format!("`{first}` {}{others} is in neither the cache nor a mirror", pinned.version);
         self.settings.allow_lock_change(&reason)?;
-        let fresh = self.resolve_afresh()?;
+        let fresh = self.resolve_around(&lost)?;
         // If the archive still lists them all, the network failed, and that must not move pins.
         if lost.iter().any(|name| fresh.packages.get(name) != self.lock.packages.get(name)) {
             self.replace_with(fresh, &reason);
