@@ -123,7 +123,7 @@ impl Part {
     fn command(self, reporter: &dyn Reporter) -> Result<Process> {
         let tools = repository().join("target/tools");
         let provide = |tool: Tool| tool.provide(&tools, reporter, |_| true);
-        let cargo = Process::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+        let cargo = cargo();
         // Always the whole workspace, so that every part reuses one set of compiled crates.
         let test = cargo.clone().args(["test", "--workspace", "--locked", "--no-fail-fast"]);
         let e2e = test.clone().args(["--test", "e2e", "--", "--ignored"]);
@@ -153,6 +153,16 @@ impl Part {
 
 pub fn repository() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+}
+
+/// Without the variables by which `cargo run` describes xtask. Build scripts watch them, and would
+/// run again at every turn between the two cargos.
+fn cargo() -> Process {
+    let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    let describes_xtask =
+        |name: &String| ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|it| name.starts_with(it));
+    let cargo = Process::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    names.filter(describes_xtask).fold(cargo, Process::env_remove)
 }
 
 fn shell_scripts() -> Result<Vec<PathBuf>> {
