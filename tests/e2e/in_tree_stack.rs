@@ -45,7 +45,7 @@ fn is_packaged_installed_and_used() {
         &["--install", "dist/deb"],
         "fin -i jobs.json -o answers.json
          cc client.c -o client $(pkg-config --cflags --libs solver); ./client; ldd client
-         gemmgen --gpu gfx942 --out kernels
+         gemmgen --gpu gfx942 --out '100% kernels'
          echo symbols; nm -D --defined-only /usr/lib/*/libsolver.so.0",
     );
     assert_contains(&output, &["x86_64-linux-gnu/libsolver.so.0", "chose ConvGemmFwd1x1"]);
@@ -58,7 +58,7 @@ fn is_packaged_installed_and_used() {
         json!(["ConvDirectFwd", "ConvGemmFwd1x1", "ConvGemmFwdIm2col"])
     );
     assert_eq!(
-        project.run(&["inspect", "kernels", "--json"]).succeeds().json()["targets"],
+        project.run(&["inspect", "100% kernels", "--json"]).succeeds().json()["targets"],
         json!(["gfx942"])
     );
 

@@ -79,11 +79,13 @@ pub fn compile(
     // Inside the output, so that renames are atomic.
     let scratch = tempfile::Builder::new().prefix(".gemmgen-").tempdir_in(path::absolute(out)?)?;
     let scratch = scratch.path();
+    // Elsewhere, since lld cannot write to a path that holds `%`.
+    let linked = tempfile::tempdir().context("cannot make a temporary folder")?;
     let mut results = Vec::new();
     for (gpu, kernels) in gpus.iter().zip(kernels) {
         let (file, index) =
             (source.file(&kernels, gpu, scratch)?, Index::new(library, gpu, &kernels));
-        let code_object = scratch.join(&index.code_object);
+        let code_object = linked.path().join(&index.code_object);
         let command = device_pass(compiler, library, &file, gpu)?.arg("-o").arg(&code_object);
         reporter.report(Event::Command(&command.to_string()));
         let code = CompilerCall::new(command)?.process().interact()?;
@@ -91,19 +93,17 @@ pub fn compile(
             let message = format!("compiling `{library}` for {gpu} failed (exit code {code})");
             return Err(Error::failed(message));
         }
+        let bytes = rocsmith_os::fs::read(&code_object)?;
         if !kernels.is_empty() {
-            refuse_spills(&fs_err::read(&code_object)?).map_err(|error| error.prefixed(gpu))?;
+            refuse_spills(&bytes).map_err(|error| error.prefixed(gpu))?;
         }
+        rocsmith_os::fs::write(scratch.join(&index.code_object), bytes)?;
         index.write(scratch, library)?;
-        let index_name = Index::file_name(library, gpu);
-        // The linker marks its output executable, but to the host it is data, like the index.
-        let plain = fs_err::metadata(scratch.join(&index_name))?.permissions();
-        fs_err::set_permissions(&code_object, plain)?;
         // In this order, no reader sees an index without its code.
-        results.extend([index.code_object, index_name]);
+        results.extend([index.code_object, Index::file_name(library, gpu)]);
     }
     for name in results {
-        fs_err::rename(scratch.join(&name), out.join(&name))?;
+        rocsmith_os::fs::rename(scratch.join(&name), out.join(&name))?;
     }
     Ok(())
 }
