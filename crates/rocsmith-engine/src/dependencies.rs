@@ -63,25 +63,41 @@ pub(crate) fn stage(
         relocated.map(|text| write_atomically(&merged.join(path), text)).transpose()?;
     }
     let libraries = [prefix.join(layout.libdir()), prefix.join("lib")];
-    let pkg_config: [PathBuf; 3] =
-        [&libraries[0], &libraries[1], &prefix.join("share")].map(|dir| dir.join("pkgconfig"));
     site.search_first("PATH", &[prefix.join("bin")])?;
-    site.search_first("PKG_CONFIG_PATH", &pkg_config)?;
-    site.search_first("LIBRARY_PATH", &libraries)?;
     site.search_first("LD_LIBRARY_PATH", &libraries)?;
-    // These count as system folders, as `/usr/include` would once the dependency is installed.
-    for variable in ["C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"] {
-        site.search_first(variable, &[prefix.join("include")])?;
-    }
-    site.search_first("CMAKE_PREFIX_PATH", std::slice::from_ref(&prefix))?;
+    let packages = if folder == TOOLS {
+        // Their headers and libraries are for another system, whose folders CMake does not know.
+        vec![
+            libraries[0].join("cmake"),
+            libraries[1].join("cmake"),
+            prefix.join("share"),
+            prefix.join("share/cmake"),
+        ]
+    } else {
+        offer_for_linking(site, &prefix, &libraries)?;
+        vec![prefix.clone()]
+    };
+    site.search_first("CMAKE_PREFIX_PATH", &packages)?;
     if site.cross.is_some() {
-        site.search_first(cross::ROOTS_VARIABLE, std::slice::from_ref(&prefix))?;
+        site.search_first(cross::ROOTS_VARIABLE, &packages)?;
     }
     let modules = python::module_folders(&merged.join(Layout::PREFIX.trim_start_matches('/')))?;
     if !modules.is_empty() {
         site.search_first("PYTHONPATH", &Vec::from_iter(modules.iter().map(|it| prefix.join(it))))?;
     }
     Ok(Some(Staged { prefix: forward_slashes(prefix), layout }))
+}
+
+fn offer_for_linking(site: &mut Site<'_>, prefix: &Path, libraries: &[PathBuf; 2]) -> Result<()> {
+    let pkg_config =
+        [&libraries[0], &libraries[1], &prefix.join("share")].map(|dir| dir.join("pkgconfig"));
+    site.search_first("PKG_CONFIG_PATH", &pkg_config)?;
+    site.search_first("LIBRARY_PATH", libraries)?;
+    // These count as system folders, as `/usr/include` would once the dependency is installed.
+    for variable in ["C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"] {
+        site.search_first(variable, &[prefix.join("include")])?;
+    }
+    Ok(())
 }
 
 /// Points the variables of a `.pc` file at the staged prefix.

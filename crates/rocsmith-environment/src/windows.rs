@@ -88,8 +88,8 @@ impl Environment<'_> {
             })?;
         let version = OsStr::new(&native.hip_version);
         let args = [native.clang.as_ref(), c_driver.as_ref(), native.rocm.as_ref(), version];
-        let rocm = self.add_part(sandbox, &HIP, &args)?;
-        let rust = with_rust.then(|| self.add_part(sandbox, &RUST, &[])).transpose()?;
+        let rocm = self.add_part(sandbox, &HIP, |script| native.steer(script.args(args)))?;
+        let rust = with_rust.then(|| self.add_part(sandbox, &RUST, |it| it)).transpose()?;
         Ok(CrossTools {
             compiler: Compiler {
                 clang: rocm.join("bin/clang++"),
@@ -102,7 +102,12 @@ impl Environment<'_> {
         })
     }
 
-    fn add_part(&self, sandbox: &mut Sandbox, part: &Part, args: &[&OsStr]) -> Result<PathBuf> {
+    fn add_part(
+        &self,
+        sandbox: &mut Sandbox,
+        part: &Part,
+        call: impl FnOnce(Process) -> Process,
+    ) -> Result<PathBuf> {
         let mut inputs = Inputs::default();
         inputs.add("root", self.key(part.packages)?);
         inputs.add_each("file", part.files.iter().map(|(_, text)| text));
@@ -113,7 +118,7 @@ impl Environment<'_> {
             }
             let mut sandbox = sandbox.clone();
             let script = sandbox.mount(part.name, folder, Access::Writable).join(part.files[0].0);
-            let process = sandbox.wrap(Process::new(script).args(args));
+            let process = sandbox.wrap(call(Process::new(script)));
             self.settings.step(part.label, part.name, |step| step.run(&process))
         };
         let name = format!("{}-{}", part.name, inputs.key());

@@ -45,3 +45,26 @@ impl Project {
         );
     }
 }
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn cmake_finds_a_tools_package_and_none_of_its_libraries() {
+    let project = Project::new();
+    let install = "[install]\n'{libdir}/cmake/tool/tool-config.cmake' = 'config'\n\
+                   '{libdir}/libtool.a' = 'config'\n'{includedir}/tool.h' = 'config'";
+    project.add_notes("tool", install);
+    project.write("src/tool/config", "set(TOOL_SAYS hello)\n");
+    project.add_notes("user", "");
+    project.edit("components/user.toml", "license", "build-depends = ['tool']\nlicense");
+    project.append(
+        "src/user/CMakeLists.txt",
+        "find_package(tool REQUIRED)\nfind_file(HEADER tool.h)\nfind_library(LIBRARY libtool.a)\n\
+         file(WRITE ${CMAKE_BINARY_DIR}/seen \"${TOOL_SAYS} ${HEADER} ${LIBRARY}\")\n\
+         install(FILES ${CMAKE_BINARY_DIR}/seen DESTINATION share)\n",
+    );
+    project.run(&["build", "user", "--platform=windows"]).succeeds();
+    assert_eq!(
+        project.read("dist/stage/user/usr/share/seen"),
+        "hello HEADER-NOTFOUND LIBRARY-NOTFOUND"
+    );
+}
