@@ -49,6 +49,12 @@ fn every_imported_dll_must_have_a_supplier() {
     add_script(&project, "user", "", &format!("{HIPBLAS}\n{}", user_of_hipblas("-Llib")));
     project.run(&DIST).succeeds();
 
+    let misplaced = format!("{HIPBLAS}\n{}\nmv bin/HipBLAS.dll lib", user_of_hipblas("-Llib"));
+    add_script(&project, "user", "", &misplaced);
+    project.run(&DIST).exits(1).says(&["which Windows does not look for at lib/hipblas.dll"]);
+    add_script(&project, "user", "", &format!("{misplaced}\nmv bin/user.dll lib"));
+    project.run(&DIST).succeeds();
+
     // In a dependency of a dependency.
     add_script(&project, "hipblas", "", HIPBLAS);
     add_script(&project, "middle", "depends = ['hipblas']", "touch lib/middle");
@@ -68,12 +74,17 @@ fn what_windows_cannot_unpack_or_run_is_named() {
         ("ln -s /etc/hosts lib/hosts", "/usr/lib/hosts is a link to `/etc/hosts`"),
         ("ln -s .. lib/up", "/usr/lib/up is a link to `..`"),
         ("cp /bin/true bin", "bin/true: it is a program or library for Linux"),
+        (
+            "cc -c -xc /dev/null -o x.o; ar rc lib/libx.a x.o; rm x.o",
+            "lib/libx.a: it is a program or library for Linux",
+        ),
     ] {
         add_script(&project, "odd", "", build);
         project.run(&DIST).exits(1).says(&[cause]);
     }
     add_script(&project, "odd", "", "touch lib/blas.h");
     add_script(&project, "other", "", "touch lib/Blas.h");
+    project.append("components/other.toml", "[debian]\nadd.Conflicts = 'odd'\n");
     project.run(&DIST).exits(1).says(&["both `other` and `odd` install /usr/lib/Blas.h"]);
     assert_eq!(project.files("dist/zip"), [""; 0]);
 }

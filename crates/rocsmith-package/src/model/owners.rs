@@ -23,7 +23,9 @@ pub(crate) fn check_one_owner_per_file(all: &[Built], layout: Layout) -> Result<
                 if layout == Layout::Windows { path.to_lowercase() } else { path.clone() };
             // Two spellings within one component are the name check's to report.
             let other = owners.insert(as_seen, component).filter(|it| it.name != component.name);
-            if let Some(other) = other.filter(|other| !conflicts(other) && !conflicts(component)) {
+            // A zip cannot declare a conflict.
+            let keeps_apart = |it: &Component| layout != Layout::Windows && conflicts(it);
+            if let Some(other) = other.filter(|it| !keeps_apart(it) && !keeps_apart(component)) {
                 let (one, other) = (&component.name, &other.name);
                 return Err(Error::failed(format!("both `{one}` and `{other}` install {path}"))
                     .help(

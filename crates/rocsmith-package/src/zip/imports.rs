@@ -4,10 +4,12 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use object::read::archive::ArchiveFile;
 use object::read::pe::{ImageNtHeaders, PeFile};
 use object::{FileKind, LittleEndian, ReadCache, ReadRef, pe};
 use rocsmith_diagnostic::{Error, Result};
 
+use super::in_zip;
 use crate::job::Job;
 use crate::model::{Data, File, file_name};
 
@@ -18,32 +20,50 @@ enum Supplier {
     Windows,
     Driver,
     VisualCpp,
+    VisualStudio,
 }
 
 pub(super) fn check(job: &Job, files: &[(&str, &File)]) -> Result<()> {
     let foundations = job.run_time_foundations();
-    let theirs = foundations.iter().flat_map(|model| model.files().map(|(path, _)| path.as_str()));
+    let theirs = foundations.iter().flat_map(|model| model.files().map(|(path, _)| in_zip(path)));
     let paths = files.iter().map(|(path, _)| *path).chain(theirs);
-    let mut present = BTreeSet::from_iter(paths.map(|path| file_name(path).to_lowercase()));
-    for model in foundations.iter().chain([&job.model]) {
-        present.extend(model.component.external_dlls.iter().cloned());
-    }
+    let present = BTreeSet::from_iter(paths.map(str::to_lowercase));
+    let models = foundations.iter().chain([&job.model]);
+    let external = BTreeSet::from_iter(models.flat_map(|model| &model.component.external_dlls));
 
-    let (mut missing, mut needs_visual_cpp) = (Vec::new(), false);
+    let (mut missing, mut runtimes) = (Vec::new(), Vec::new());
     for (path, file) in files {
         if supplier(file_name(path)) == Some(Supplier::Driver) {
             job.warn(format!("{path} would be loaded in place of the GPU driver's own"));
         }
         let Data::At(source) = &file.data else { continue };
         let imports = read(source).map_err(|error| error.prefixed(path))?;
-        for dll in imports.iter().filter(|dll| !present.contains(&dll.to_lowercase())) {
-            match supplier(dll) {
-                Some(supplier) => needs_visual_cpp |= supplier == Supplier::VisualCpp,
-                None => missing.push(format!("{path} imports {dll}")),
+        // The loader looks beside a program, and users put `bin` on their PATH.
+        let folders = [&path[..path.len() - file_name(path).len()], "bin/"];
+        for dll in &imports {
+            let name = dll.to_lowercase();
+            let is_in = |folder: &&str| present.contains(&(folder.to_lowercase() + &name));
+            if folders.iter().any(is_in) || external.contains(&name) {
+                continue;
+            }
+            let misplaced = || present.iter().find(|it| file_name(it) == name);
+            match (supplier(dll), misplaced()) {
+                (Some(supplier), _) => runtimes.push(supplier),
+                (None, Some(place)) => {
+                    return Err(Error::failed(format!(
+                        "{path} imports {dll}, which Windows does not look for at {place}"
+                    ))
+                    .help(
+                        "install it into `{bindir}`: in CMake, that is its RUNTIME destination",
+                    ));
+                }
+                (None, None) => missing.push(format!("{path} imports {dll}")),
             }
         }
     }
-    if needs_visual_cpp {
+    if runtimes.contains(&Supplier::VisualStudio) {
+        job.warn("it needs Microsoft's debug runtime, which only Visual Studio has".into());
+    } else if runtimes.contains(&Supplier::VisualCpp) {
         job.warn("its users need Microsoft's Visual C++ runtime, which the zip lacks".into());
     }
     let Some((first, rest)) = missing.split_first() else { return Ok(()) };
@@ -65,6 +85,7 @@ fn supplier(dll: &str) -> Option<Supplier> {
         match (word, word.strip_suffix('*')) {
             ("[driver]", _) => supplier = Supplier::Driver,
             ("[visual-c++]", _) => supplier = Supplier::VisualCpp,
+            ("[visual-studio]", _) => supplier = Supplier::VisualStudio,
             (_, Some(start)) if name.starts_with(start) && name.ends_with(".dll") => {
                 return Some(supplier);
             }
@@ -82,7 +103,7 @@ fn read(file: &Path) -> Result<BTreeSet<String>> {
     let imports = match FileKind::parse(data) {
         Ok(FileKind::Pe32) => of_image::<pe::ImageNtHeaders32>(data),
         Ok(FileKind::Pe64) => of_image::<pe::ImageNtHeaders64>(data),
-        Ok(FileKind::Elf32 | FileKind::Elf64) if is_for_linux(data) => {
+        _ if is_for_linux(data, 0) || holds_objects_for_linux(data) => {
             return Err(Error::failed("it is a program or library for Linux").help(
                 "build it with CC and CXX, or remove it under `[install.platform.windows]`",
             ));
@@ -92,11 +113,16 @@ fn read(file: &Path) -> Result<BTreeSet<String>> {
     imports.map_err(|cause| Error::failed(format!("its imports cannot be read: {cause}")))
 }
 
-/// GPU code is ELF on Windows too.
-fn is_for_linux<'a>(data: impl ReadRef<'a>) -> bool {
-    const MACHINE: u64 = 18;
+/// Of the file that starts at `offset`. GPU code is ELF on Windows too.
+fn is_for_linux<'a>(data: impl ReadRef<'a>, offset: u64) -> bool {
     const AMDGPU: [u8; 2] = [224, 0];
-    data.read_bytes_at(MACHINE, 2).is_ok_and(|machine| machine != AMDGPU)
+    let header = data.read_bytes_at(offset, 20).unwrap_or_default();
+    header.starts_with(b"\x7fELF") && header[18..] != AMDGPU
+}
+
+fn holds_objects_for_linux<'a>(data: impl ReadRef<'a>) -> bool {
+    let Ok(archive) = ArchiveFile::parse(data) else { return false };
+    archive.members().flatten().any(|member| is_for_linux(data, member.file_range().0))
 }
 
 fn of_image<'a, Headers: ImageNtHeaders>(
@@ -128,6 +154,7 @@ mod tests {
             ("WINSPOOL.DRV", Some(Supplier::Windows)),
             ("amdhip64_6.dll", Some(Supplier::Driver)),
             ("VCRUNTIME140_1.dll", Some(Supplier::VisualCpp)),
+            ("MSVCP140D.dll", Some(Supplier::VisualStudio)),
             ("amdhip64.lib", None),
             ("kernel32-extras.dll", None),
             ("hipblas.dll", None),
