@@ -1,6 +1,8 @@
 //! Identifies a tool by its contents and those of its shared libraries.
 //! clang's come to 200 MB, so the hash is remembered for as long as the files look untouched.
 
+use std::path::Path;
+
 use rocsmith_diagnostic::Result;
 use rocsmith_os::process::{LOADER_VARIABLES, shared_libraries};
 use rocsmith_store::{Inputs, Key, hash_file};
@@ -16,6 +18,9 @@ struct Remembered {
 }
 
 pub(crate) fn of_tool(cache: &Cache<'_>, program: &str) -> Result<Key> {
+    // On Windows, clang names some of its tools without their extension.
+    let with_extension = format!("{program}{}", std::env::consts::EXE_SUFFIX);
+    let program = if Path::new(&with_extension).is_file() { &with_extension } else { program };
     let mut name = Inputs::default();
     name.add("tool", stamps(&[program.into()]));
     for variable in LOADER_VARIABLES {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
 use rocsmith_os::IS_WINDOWS;
+use rocsmith_os::path::Style;
 use rocsmith_store::{sha256_file, tree};
 use rocsmith_toolchain::{Access, Process, Sandbox, Step};
 
@@ -51,6 +52,10 @@ pub fn unpack(
     let mut magic = Vec::new();
     rocsmith_os::fs::open(archive)?.take(4).read_to_end(&mut magic)?;
 
+    if IS_WINDOWS {
+        let list = Process::new("cmake").args(["-E", "tar", "tf"]).arg(archive);
+        check_names_are_apart(step.read(&list)?.lines().filter(|name| !name.ends_with('/')))?;
+    }
     let unpacked = to.with_added_extension("unpacked");
     fs_err::create_dir_all(&unpacked)?;
     let command = match &magic[..] {
@@ -75,4 +80,13 @@ pub fn unpack(
     )?;
     tree::remove(&unpacked)?;
     Ok(top_folder.map(|name| name.to_string_lossy().into()))
+}
+
+/// Or one of a source's files would silently replace another.
+pub fn check_names_are_apart<'a>(files: impl Iterator<Item = &'a str>) -> Result<()> {
+    let Some([one, other]) = Style::HOST.first_collision(files) else { return Ok(()) };
+    Err(Error::failed(format!(
+        "`{one}` and `{other}` differ only by letter case, and are one here"
+    ))
+    .help("rename one in the source, or build it on Linux with `--platform windows`"))
 }

@@ -92,6 +92,12 @@ pub fn lock_folder(folder: &Path) -> io::Result<File> {
     file.lock().map(|()| file)
 }
 
+/// Releases a lock, and keeps the file open.
+pub fn unlock(file: &File) -> io::Result<()> {
+    // The standard library unlocks twice on Windows, and Wine calls the second time a violation.
+    file.unlock().or_else(|cause| if sys::may_be_locked(&cause) { Ok(()) } else { Err(cause) })
+}
+
 fn patiently<T>(verb: &str, path: &Path, attempt: impl Fn() -> io::Result<T>) -> io::Result<T> {
     retry(attempt, std::thread::sleep).map_err(|cause| {
         let hint = if sys::may_be_locked(&cause) { "; close any program that uses it" } else { "" };

@@ -1,6 +1,7 @@
 //! Paths as tools and users should see them, and as the file system compares them.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -9,6 +10,11 @@ use crate::IS_WINDOWS;
 /// Without the prefix `\\?\`, which cmd.exe, CMake and git do not understand.
 pub fn canonicalize(path: impl AsRef<Path>) -> io::Result<PathBuf> {
     fs_err::canonicalize(path).map(|real| dunce::simplified(&real).into())
+}
+
+/// Without the 8.3 names that CMake gives a path with spaces on Windows. Links are not followed.
+pub fn spelled_out(path: impl AsRef<Path>) -> PathBuf {
+    crate::sys::fs::spelled_out(path.as_ref()).unwrap_or_else(|| path.as_ref().into())
 }
 
 /// For CMake, response files, archives and keys. On Unix a backslash is part of a name, and stays.
@@ -54,6 +60,17 @@ impl Style {
         }
     }
 
+    /// Two of these paths that are spelled differently, and name one file.
+    pub fn first_collision<'a>(
+        self,
+        paths: impl IntoIterator<Item = &'a str>,
+    ) -> Option<[&'a str; 2]> {
+        let mut seen = HashMap::new();
+        paths.into_iter().find_map(|path| {
+            seen.insert(self.comparable(path), path).filter(|it| *it != path).map(|it| [it, path])
+        })
+    }
+
     /// Whether it names the same file from any folder.
     pub fn is_absolute(self, path: &str) -> bool {
         let has_drive = matches!(path.as_bytes(), [drive, b':', ..] if drive.is_ascii_alphabetic());
@@ -82,6 +99,26 @@ mod tests {
         let real = canonicalize(folder.path().join(".")).unwrap();
         assert!(real.is_absolute() && !real.to_str().unwrap().starts_with(r"\\?\"), "{real:?}");
         assert!(!forward_slashes(real.join("a")).contains('\\'));
+    }
+
+    #[test]
+    #[cfg(windows)]
+    fn a_short_name_is_spelled_out() {
+        let folder = tempfile::tempdir().unwrap();
+        let long = folder.path().join("clang++.exe");
+        std::fs::write(&long, "").unwrap();
+        let mut list = std::process::Command::new("cmd");
+        list.args(["/c", "for %f in (*.exe) do @echo %~snxf"]).current_dir(&folder);
+        let short = String::from_utf8(list.output().unwrap().stdout).unwrap();
+        assert!(short.contains('~'), "this volume has no short names: {short}");
+        assert_eq!(spelled_out(folder.path().join(short.trim())).file_name(), long.file_name());
+    }
+
+    #[test]
+    fn only_different_spellings_of_one_windows_file_collide() {
+        let paths = ["a/Blas.h", "b/blas.h", "b/blas.h", "A/blas.h"];
+        assert_eq!(Style::Windows.first_collision(paths), Some(["a/Blas.h", "A/blas.h"]));
+        assert_eq!(Style::Unix.first_collision(paths), None);
     }
 
     #[test]

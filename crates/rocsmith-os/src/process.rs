@@ -19,7 +19,8 @@ mod tests {
         assert!(exit_code(status) == 101 && !was_killed_for_memory(status));
         assert!(peak_memory < 1 << 32);
         // Wine forgets the counters of a process that has ended.
-        assert!(peak_memory > 1 << 16 || crate::IS_WINDOWS);
+        let is_wine = crate::IS_WINDOWS && std::env::var_os("WINELOADER").is_some();
+        assert!(peak_memory > 1 << 16 || is_wine);
     }
 
     #[test]

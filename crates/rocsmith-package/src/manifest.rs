@@ -28,6 +28,7 @@ pub struct Manifest {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Artifact {
     /// Relative to the folder of results.
+    #[serde(serialize_with = "for_any_system")]
     pub path: PathBuf,
     pub format: Format,
     /// Empty, like `version` and `build`, for the files that make up the overlay itself.
@@ -50,6 +51,7 @@ pub struct Artifact {
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ListedFile {
+    #[serde(serialize_with = "for_any_system")]
     pub path: PathBuf,
     pub sha256: String,
     pub size: u64,
@@ -187,6 +189,10 @@ impl Manifest {
         }
         Ok(Some(manifest))
     }
+}
+
+fn for_any_system<S: serde::Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(&rocsmith_os::path::forward_slashes(path))
 }
 
 impl Artifact {

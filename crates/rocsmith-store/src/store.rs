@@ -114,7 +114,7 @@ impl Store {
             if in_use.try_lock().is_ok() {
                 // What a killed run's compiler still holds open can wait for the next run.
                 let _ = tree::empty(&dir.join(SCRATCH));
-                in_use.unlock()?;
+                rocsmith_os::fs::unlock(&in_use)?;
             }
             in_use.lock_shared()?;
             Ok(Store { dir, in_use: Arc::new(in_use), remote: None })
@@ -205,11 +205,15 @@ impl Store {
     /// A temporary cache with nothing built in it, which shares this one's downloads and roots.
     pub fn without_results(&self) -> Result<tempfile::TempDir> {
         let other = self.scratch()?;
-        for name in Area::FETCHED.iter().map(|area| area.folder()).chain([LOCKS.into()]) {
+        for name in Area::FETCHED.iter().map(|area| area.folder()) {
             fs_err::create_dir_all(self.dir.join(&name))?;
             tree::symlink(&self.dir.join(&name), &other.path().join(name))?;
         }
-        Ok(other)
+        // Where Windows allows no link, those are copies, and need no common locks.
+        match rocsmith_os::fs::symlink(&self.dir.join(LOCKS), &other.path().join(LOCKS)) {
+            Err(cause) if cause.kind() != std::io::ErrorKind::Unsupported => Err(cause.into()),
+            _ => Ok(other),
+        }
     }
 
     /// Removes every entry of `areas`, and nothing that the cache did not make.
@@ -229,11 +233,11 @@ impl Store {
     /// Does `work` with no other run using the cache.
     pub(crate) fn alone<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         // Windows does not convert a lock, and Linux drops it if it fails to.
-        self.in_use.unlock()?;
+        rocsmith_os::fs::unlock(&self.in_use)?;
         let result = match self.in_use.try_lock() {
             Ok(()) => {
                 let result = work();
-                self.in_use.unlock()?;
+                rocsmith_os::fs::unlock(&self.in_use)?;
                 result
             }
             Err(TryLockError::WouldBlock) => Err(Error::failed(format!(

@@ -30,7 +30,7 @@ impl Forward {
 
     /// If this process was started through such a link, runs the driver. Call it first in `main`.
     pub fn run_if_called() -> Option<ExitCode> {
-        let link = PathBuf::from(std::env::args_os().next()?);
+        let link = rocsmith_os::path::spelled_out(std::env::args_os().next()?);
         let description = link.with_extension(EXTENSION);
         if !link.is_absolute() || !description.is_file() {
             return None;

@@ -38,5 +38,6 @@ program clang-offload-bundler bundler.cpp
 program ld.lld linker.cpp
 $triple-gcc -shared "$here/runtime.c" -o "$sdk/bin/amdhip64_6.dll" -Wl,--out-implib,"$sdk/lib/amdhip64.lib"
 
+$triple-gcc -municode -s "$here/hipcc.c" -o "$sdk/drivers/hipcc.exe"
 sed 's/$/\r/' "$here/hipcc.bat" >"$sdk/drivers/hipcc.bat"
 printf '#!/usr/bin/perl\ndie "hipcc.bat is the one to start";\n' >"$sdk/drivers/hipcc"

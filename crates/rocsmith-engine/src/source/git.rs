@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Context, Error, Result};
+use rocsmith_environment::check_names_are_apart;
 use rocsmith_os::path::Style;
 use rocsmith_recipe::{Origin, Source};
 use rocsmith_store::{Area, tree};
@@ -95,6 +96,8 @@ impl Fetcher<'_> {
             let blob = format!("{rev}:.gitmodules");
             let settings = git(&["config", "--null", "--list", "--blob", &blob]).read();
             let listing = git(&["ls-tree", "-rz", rev]).read()?;
+            let files = listing.split('\0').filter_map(|entry| Some(entry.split_once('\t')?.1));
+            check_names_are_apart(files).map_err(|error| error.prefixed(url))?;
             let json = serde_json::to_vec(&submodules(&listing, &settings.unwrap_or_default()));
             fs_err::write(entry.join(SUBMODULES), json.context("recording submodules")?)?;
             tree::remove(&repository)

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
+use rocsmith_os::path::forward_slashes;
 use rocsmith_recipe::Component;
 
 const USUAL_NAMES: [&str; 5] = ["license", "licence", "copying", "copyright", "notice"];
@@ -46,7 +47,7 @@ pub(crate) fn copy_licenses(component: &Component, root: &Path, to: &Path) -> Re
         let real = rocsmith_os::path::canonicalize(root.join(&file))?;
         // An archive's link must not put one of the host's files into a package.
         if real.starts_with(root) {
-            fs_err::write(to.join(file.to_string_lossy().replace('/', "-")), fs_err::read(real)?)?;
+            fs_err::write(to.join(forward_slashes(&file).replace('/', "-")), fs_err::read(real)?)?;
         }
     }
     Ok(())

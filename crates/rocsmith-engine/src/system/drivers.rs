@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rocsmith_diagnostic::{Error, Result};
 use rocsmith_recipe::HipDriver;
 use rocsmith_store::{tree, write_atomically};
-use rocsmith_toolchain::{Forward, is_batch_file};
+use rocsmith_toolchain::{Forward, Route, is_batch_file};
 
 use super::cross;
 use crate::site::Site;
@@ -49,7 +49,7 @@ impl Drivers {
         let cxx = match (kind, compiler.hipcc(folder.site.sandbox())) {
             (HipDriver::Clang, _) => hip.clone(),
             (HipDriver::Gcc, _) => "g++".into(),
-            (HipDriver::Hipcc, Some(driver)) if is_batch_file(&driver) => {
+            (HipDriver::Hipcc, Some(driver)) if Route::to(&driver) == Route::Batch => {
                 folder.forward("hipcc", &Forward { driver, args: Vec::new(), env: Vec::new() })?
             }
             (HipDriver::Hipcc, Some(driver)) => driver,

@@ -3,7 +3,7 @@
 use std::fs::{File, Metadata};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use crate::fs::Status;
@@ -14,6 +14,10 @@ pub(crate) use fs_err::os::unix::fs::symlink;
 
 pub(crate) fn may_be_locked(_: &io::Error) -> bool {
     false
+}
+
+pub(crate) fn spelled_out(_: &Path) -> Option<PathBuf> {
+    None
 }
 
 pub(crate) fn status(_: &Path, metadata: &Metadata) -> io::Result<Status> {

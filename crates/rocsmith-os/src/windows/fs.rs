@@ -1,10 +1,12 @@
 //! Files on Windows, which has a read-only flag in place of modes, and links only for some users.
 
+use std::ffi::OsString;
 use std::fs::{File, Metadata};
 use std::io;
+use std::os::windows::ffi::OsStringExt;
 use std::os::windows::fs::{FileTypeExt, OpenOptionsExt, symlink_dir, symlink_file};
 use std::os::windows::io::AsRawHandle;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use windows_sys::Win32::Foundation::{
@@ -15,10 +17,10 @@ use windows_sys::Win32::Foundation::{
 use windows_sys::Win32::Storage::FileSystem::{
     BY_HANDLE_FILE_INFORMATION, FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS,
     FILE_FLAG_OPEN_REPARSE_POINT, FILE_READ_ATTRIBUTES, FILE_WRITE_ATTRIBUTES, FileBasicInfo,
-    GetFileInformationByHandle, GetFileInformationByHandleEx,
+    GetFileInformationByHandle, GetFileInformationByHandleEx, GetLongPathNameW,
 };
 
-use super::{is_code, succeeded};
+use super::{is_code, succeeded, wide};
 use crate::fs::Status;
 
 const PROGRAM_EXTENSIONS: [&str; 4] = ["exe", "com", "bat", "cmd"];
@@ -38,6 +40,16 @@ pub(crate) fn may_be_locked(error: &io::Error) -> bool {
         ERROR_DIR_NOT_EMPTY,
     ];
     is_code(error, &codes)
+}
+
+pub(crate) fn spelled_out(path: &Path) -> Option<PathBuf> {
+    const LONGEST_PATH: u32 = 1 << 15;
+    let mut long = vec![0; LONGEST_PATH as usize];
+    // SAFETY: the name ends in a zero, and the buffer has the stated length.
+    let length = unsafe { GetLongPathNameW(wide(path).as_ptr(), long.as_mut_ptr(), LONGEST_PATH) };
+    (1..LONGEST_PATH)
+        .contains(&length)
+        .then(|| OsString::from_wide(&long[..length as usize]).into())
 }
 
 pub(crate) fn status(path: &Path, metadata: &Metadata) -> io::Result<Status> {

@@ -161,7 +161,7 @@ fn describe(path: &Path) -> Result<(Kind, Linking)> {
 /// Both dpkg and rpm list files as lines of UTF-8.
 pub(super) fn portable(path: &Path) -> Result<String> {
     let text = path.to_str().filter(|text| !text.contains(char::is_control));
-    text.map(str::to_string).ok_or_else(|| {
+    text.map(rocsmith_os::path::forward_slashes).ok_or_else(|| {
         Error::failed(format!("a package cannot hold a file named {path:?}"))
             .help("rename it: names must be UTF-8, without line breaks or other control characters")
     })

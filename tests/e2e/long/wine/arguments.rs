@@ -12,11 +12,23 @@ fn listings(project: &Project, args: &[String]) -> [String; 3] {
         r#"mapfile -d '' args <args; bin='{SDK}\bin'; export HIP_PATH='{SDK}'
            wine "$bin\zig.exe" clang --driver-mode=g++ -### "${{args[@]}}" 2>direct
            wine rocsmith cc "$bin\hipcc.bat" -### "${{args[@]}}" 2>launched
-           WINEPATH=$bin wine cmd /c hipcc.bat -### "${{args[@]}}" 2>raw </dev/null || true"#
+           # Wine's cmd.exe never returns from a line that is too long.
+           WINEPATH=$bin timeout 30 wine cmd /c hipcc.bat -### "${{args[@]}}" 2>raw </dev/null || true"#
     );
     Windows::with(Form::Batch).run(project, &script).succeeds();
     ["direct", "launched", "raw"]
         .map(|file| String::from_utf8_lossy(&std::fs::read(project.path(file)).unwrap()).into())
+}
+
+/// So where the others find a difference, it is not that the batch file does not start.
+#[test]
+#[ignore = "takes minutes: cargo xtask ci wine"]
+fn plain_words_need_no_help() {
+    let project = Project::empty();
+    project.write("a.cpp", "");
+    let [direct, launched, raw] = listings(&project, &["-fsyntax-only".into(), "a.cpp".into()]);
+    assert_contains(&direct, &["\"a.cpp\""]);
+    assert_eq!([&launched, &raw], [&direct; 2]);
 }
 
 #[test]

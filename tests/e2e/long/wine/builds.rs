@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::rig::{Form, SDK, Windows};
-use crate::harness::{Project, assert_contains};
+use crate::harness::{NOTE, Project, assert_contains};
 
 const DLL: &str = "dist/stage/saxpy/usr/bin/libsaxpy.dll";
 
@@ -54,7 +54,7 @@ fn every_verb_works_with(form: Form) {
     let chosen = format!("{} (HIP 6.", form.driver());
     assert_contains(&run("doctor").succeeds().stdout, &[&chosen, "the newest installed SDK"]);
 
-    run("build").succeeds().says(&[&chosen, "building, because"]).never_says("uncached");
+    run("build").succeeds().says(&[&chosen, "building, because"]).never_says("not cached");
     let first = project.sha256(DLL);
     run("build").succeeds().says(&["cached"]).did_no_work();
 
@@ -76,6 +76,7 @@ fn every_verb_works_with(form: Form) {
     let zips = project.files("dist/zip");
     assert_eq!(zips.len(), 1, "{zips:?}");
     let zip = format!("dist/zip/{}", zips[0]);
+    assert_contains(&project.read("dist/manifest.json"), &[&format!("\"zip/{}\"", zips[0])]);
     run(&format!("verify {zip} --gpu gfx90a,gfx1100")).succeeds();
     assert_contains(
         &project
@@ -87,7 +88,7 @@ fn every_verb_works_with(form: Form) {
 
     // With the component built again, the compiler's own results come from the cache.
     project.write("src/saxpy/README", "No code has changed.\r\n");
-    run("build").succeeds().says(&["building, because", " 0 compiled"]);
+    run("build").succeeds().says(&["building, because", " 0 passes compiled"]);
     assert_eq!(project.sha256(DLL), first);
 }
 
@@ -124,4 +125,31 @@ fn the_chosen_sdk_is_used_throughout_though_hip_path_is_stale() {
     project.run(&["verify", DLL, "--gpu=gfx1100"]).succeeds();
     run(r"gemmgen --compiler 'C:\rocm\bin\hipcc' --gpu gfx1100 --out kernels").succeeds();
     project.run(&["verify", "kernels", "--gpu=gfx1100"]).succeeds();
+}
+
+#[test]
+#[ignore = "takes minutes: cargo xtask ci wine"]
+fn cmake_can_call_a_hipcc_exe_that_drops_quotes() {
+    let project = saxpy("hip-device");
+    project.edit("components/saxpy.toml", "[build]", "[build]\r\ncompiler = 'hipcc'");
+    let windows = Windows::with(Form::Program);
+    let said = windows.run(&project, "wine rocsmith build --gpu gfx1100").succeeds();
+    said.says(&[&Form::Program.driver()]);
+    project.run(&["verify", DLL, "--gpu=gfx1100"]).succeeds();
+}
+
+#[test]
+#[ignore = "takes minutes: cargo xtask ci wine"]
+fn a_script_sees_its_dependency_and_both_are_zipped_reproducibly() {
+    let (project, windows) = (Project::without_lock(), Windows::with(Form::Clang));
+    project.add_notes("notes", "");
+    let copy = "['cmake', '-E', 'copy', '{dependencies}/share/notes/note.txt', '{build}/copy.txt']";
+    let more =
+        format!("commands = [{copy}]\n[install]\n'{{datadir}}/copy.txt' = '{{build}}/copy.txt'");
+    project.add_notes("copy", &more);
+    project.edit("components/copy.toml", "\"cmake\"", "'script'");
+    project.edit("components/copy.toml", "license", "depends = ['notes']\nlicense");
+    windows.run(&project, "wine rocsmith dist --check-reproducible").succeeds();
+    assert_eq!(project.files("dist/zip").len(), 2);
+    assert_eq!(project.read("dist/stage/copy/usr/share/copy.txt"), project.read(NOTE));
 }

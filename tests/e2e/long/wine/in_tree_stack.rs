@@ -7,7 +7,7 @@ use crate::harness::Project;
 
 #[test]
 #[ignore = "takes minutes: cargo xtask ci wine"]
-fn gemmgen_compiles_the_same_kernels_through_either_driver() {
+fn gemmgen_compiles_the_same_kernels_through_every_driver() {
     let project = Project::empty();
     for form in Form::ALL {
         let out = format!("100% {form:?} & ^more!");
@@ -24,6 +24,7 @@ fn gemmgen_compiles_the_same_kernels_through_either_driver() {
     };
     assert_eq!(hashes(Form::Batch).len(), 4);
     assert_eq!(hashes(Form::Batch), hashes(Form::Clang));
+    assert_eq!(hashes(Form::Program), hashes(Form::Clang));
 }
 
 #[test]

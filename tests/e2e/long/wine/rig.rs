@@ -18,15 +18,18 @@ const PACKAGES: &str = "--with=fin,g++-mingw-w64-x86-64-win32,rust-src,wine,wine
 pub enum Form {
     /// Beside an extensionless Perl `hipcc`.
     Batch,
+    /// `hipcc.exe`.
+    Program,
     Clang,
 }
 
 impl Form {
-    pub const ALL: [Form; 2] = [Form::Batch, Form::Clang];
+    pub const ALL: [Form; 3] = [Form::Batch, Form::Program, Form::Clang];
 
     fn files(self) -> &'static [&'static str] {
         match self {
             Form::Batch => &["hipcc.bat", "hipcc"],
+            Form::Program => &["hipcc.exe"],
             Form::Clang => &["amdclang++.exe"],
         }
     }
