@@ -123,7 +123,7 @@ impl Part {
     fn command(self, reporter: &dyn Reporter) -> Result<Process> {
         let tools = repository().join("target/tools");
         let provide = |tool: Tool| tool.provide(&tools, reporter, |_| true);
-        let cargo = cargo();
+        let cargo = Process::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
         // Always the whole workspace, so that every part reuses one set of compiled crates.
         let test = cargo.clone().args(["test", "--workspace", "--locked", "--no-fail-fast"]);
         let e2e = test.clone().args(["--test", "e2e", "--", "--ignored"]);
@@ -155,14 +155,13 @@ pub fn repository() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
 }
 
-/// Without the variables by which `cargo run` describes xtask. Build scripts watch them, and would
-/// run again at every turn between the two cargos.
-fn cargo() -> Process {
+/// `cargo run` describes xtask in them. Build scripts watch them, and would run again at every turn
+/// between the two cargos.
+fn without_cargos_variables(command: Process) -> Process {
     let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
     let describes_xtask =
         |name: &String| ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|it| name.starts_with(it));
-    let cargo = Process::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    names.filter(describes_xtask).fold(cargo, Process::env_remove)
+    names.filter(describes_xtask).fold(command, Process::env_remove)
 }
 
 fn shell_scripts() -> Result<Vec<PathBuf>> {
@@ -188,7 +187,7 @@ pub fn run(invocation: &Invocation<'_>, args: &Args) -> Result<ExitCode> {
     for part in parts {
         let (command, start) = (part.command(invocation.console)?, Instant::now());
         invocation.console.note(&format!("== {}: {command}", part.name()));
-        let passed = command.interact()? == 0;
+        let passed = without_cargos_variables(command).interact()? == 0;
         let outcome = if passed { "passed" } else { "FAILED" };
         summary += &format!("\n{:13} {outcome} in {} s", part.name(), start.elapsed().as_secs());
         failed.extend((!passed).then(|| part.name()));
