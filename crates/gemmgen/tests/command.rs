@@ -1,7 +1,6 @@
 //! The command, with a stand-in compiler: which files it leaves, and how it fails.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Output};
 
@@ -44,7 +43,7 @@ fn each_requested_gpu_gets_a_code_object_and_an_index() {
         gemmgen(dir.path(), "--description d.toml --emit-source --gpu gfx90a:xnack-").stdout;
     let code = fs::read(out.join("tiny-gfx90a-xnack-.hsaco")).unwrap();
     assert_eq!(code, [b"gfx90a:xnack-\n", source.as_slice()].concat());
-    let mode = fs::metadata(out.join("tiny-gfx1100.hsaco")).unwrap().permissions().mode();
+    let mode = rocsmith_os::fs::mode(&fs::metadata(out.join("tiny-gfx1100.hsaco")).unwrap());
     assert_eq!(mode & 0o111, 0, "a code object is not a program");
 
     let index = fs::read(out.join("tiny-gfx90a-xnack-.json")).unwrap();

@@ -32,7 +32,7 @@ struct Values {
         Bytes bytes(at.size() * element_size());
         for (size_t i = 0; i < at.size(); ++i) {
             const float single = at[i];
-            const _Float16 half = single;
+            const auto half = static_cast<_Float16>(single);
             const char* upper_half = reinterpret_cast<const char*>(&single) + 2;
             const void* forms[] = {&single, &half, upper_half};
             std::memcpy(&bytes[i * element_size()], forms[tensor.data_type - 1], element_size());
