@@ -76,10 +76,9 @@ fn a_pin_that_is_nowhere_is_resolved_again_loudly_unless_locked() {
         .run(&["build"])
         .succeeds()
         .says(&["warning: stack.lock is RESOLVED AGAIN", "hello 0.1 -> "]);
-    let mut renewed = lock(&project);
-    assert_ne!(renewed.packages["hello"].version, "0.1");
-    renewed.packages.insert("hello".into(), pinned.packages["hello"].clone());
-    assert!(renewed == pinned, "another pin moved");
+    let mut moved = lock(&project).packages;
+    moved.retain(|name, package| pinned.packages.get(name) != Some(package));
+    assert_eq!(Vec::from_iter(moved.keys()), ["hello"]);
 }
 
 #[test]

@@ -167,11 +167,14 @@ fn the_in_tree_stack_follows_its_crates_and_their_part_of_the_lock() {
     };
     project.on_host("echo | tee -a README.md crates/rocsmith-engine/src/lib.rs");
     bump("indicatif").is("", "");
-    bump("hip-runtime-sys").is("solver fin", "").because("solver", "`Cargo.lock` changed");
+    (bump("hip-runtime-sys").is("gemmgen solver fin solver-cudnn", ""))
+        .because("gemmgen", "`Cargo.lock` of its tests changed")
+        .because("solver", "`Cargo.lock` changed");
     edit("crates/fin/src/main.rs").is("", "fin");
-    edit("crates/solver/include/solver/solver.h").is("", "solver fin");
-    edit("crates/solver/kernels/conv_direct.hip").is("solver fin", "");
-    edit("crates/rocsmith-target/src/lib.rs").is("gemmgen solver fin", "");
+    edit("crates/solver/include/solver/solver.h").is("", "solver fin solver-cudnn");
+    edit("crates/solver/cudnn/include/cudnn_frontend.h").is("", "solver fin solver-cudnn");
+    edit("crates/solver/kernels/conv_direct.hip").is("solver fin solver-cudnn", "");
+    edit("crates/rocsmith-target/src/lib.rs").is("gemmgen solver fin solver-cudnn", "");
 
     project.edit("packaging/components/rocprim.toml", "BUILD_TEST", "OTHER = \"1\", BUILD_TEST");
     let text = project.run(&["affected", "rocsparse", "--since=HEAD"]).succeeds().stdout;
