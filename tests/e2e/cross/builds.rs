@@ -47,6 +47,18 @@ fn the_two_file_stack_gives_a_dll_that_a_program_can_use() {
 
 #[test]
 #[ignore = "needs the locked environment: cargo xtask ci"]
+fn hip_source_can_print_through_iostream() {
+    let project = Project::saxpy("hip-device");
+    let greeting =
+        "#include <iostream>\nstatic auto &said = std::cout << \"loaded\" << std::endl;\n";
+    project.append("src/saxpy/saxpy.hip", greeting);
+    project.run(&[&DIST[..], &["--gpu=gfx1100"]].concat()).succeeds();
+    project.write_client("saxpy", "saxpy::saxpy", CLIENT);
+    assert_eq!(project.use_zips("wine bin/client.exe"), "loaded\nsaxpy says 100\n");
+}
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
 fn a_further_gpu_costs_one_pass_and_the_zip_is_reproducible() {
     let project = Project::saxpy("hip-device");
     project.append("src/saxpy/saxpy.hip", &format!("// {}\n", project.unique()));
