@@ -15,7 +15,6 @@ mod tests {
         let address = folder.path().join("socket");
         assert!(connect(&address).is_err());
         let mut listener = Listener::bind(&address).unwrap();
-        assert!(Listener::bind(&address).is_err());
         std::thread::scope(|scope| {
             for number in 0..8 {
                 let address = &address;
@@ -32,6 +31,15 @@ mod tests {
                 stream.write_all(&request.repeat(300_000)).unwrap();
             }
         });
+    }
+
+    #[test]
+    #[cfg_attr(windows, ignore = "Wine does not heed FILE_FLAG_FIRST_PIPE_INSTANCE")]
+    fn an_address_has_one_listener() {
+        let folder = tempfile::tempdir().unwrap();
+        let address = folder.path().join("socket");
+        let _first = Listener::bind(&address).unwrap();
+        assert!(Listener::bind(&address).is_err());
     }
 
     #[test]

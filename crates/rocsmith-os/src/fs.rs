@@ -63,7 +63,7 @@ pub fn remove_dir(path: impl AsRef<Path>) -> io::Result<()> {
 
 /// Of a file, even a read-only one, or of a folder.
 pub fn set_modified(path: &Path, time: SystemTime) -> io::Result<()> {
-    patiently("set the time of", path, || sys::open_attributes(path)?.set_modified(time))
+    patiently("set the time of", path, || sys::set_modified(path, time))
 }
 
 /// Unix's permission bits. Windows has none, so there they follow from the kind of entry.

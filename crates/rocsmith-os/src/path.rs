@@ -102,19 +102,6 @@ mod tests {
     }
 
     #[test]
-    #[cfg(windows)]
-    fn a_short_name_is_spelled_out() {
-        let folder = tempfile::tempdir().unwrap();
-        let long = folder.path().join("clang++.exe");
-        std::fs::write(&long, "").unwrap();
-        let mut list = std::process::Command::new("cmd");
-        list.args(["/c", "for %f in (*.exe) do @echo %~snxf"]).current_dir(&folder);
-        let short = String::from_utf8(list.output().unwrap().stdout).unwrap();
-        assert!(short.contains('~'), "this volume has no short names: {short}");
-        assert_eq!(spelled_out(folder.path().join(short.trim())).file_name(), long.file_name());
-    }
-
-    #[test]
     fn only_different_spellings_of_one_windows_file_collide() {
         let paths = ["a/Blas.h", "b/blas.h", "b/blas.h", "A/blas.h"];
         assert_eq!(Style::Windows.first_collision(paths), Some(["a/Blas.h", "A/blas.h"]));

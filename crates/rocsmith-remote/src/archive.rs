@@ -149,6 +149,8 @@ mod tests {
         }
         fs_err::create_dir(from.join("empty")).unwrap();
         tree::set_mode(&from.join("empty"), 0o1750).unwrap();
+        // Windows lets few users make links, and tidies their text.
+        #[cfg(unix)]
         for (link, target) in [("short", "./a//b/"), ("long", &format!("/{long}//./x"))] {
             tree::symlink(target.as_ref(), &from.join(link)).unwrap();
         }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::Result;
+use rocsmith_os::path::forward_slashes;
 use rocsmith_recipe::{Component, Lock, Needs, Patch, Source, Stack};
 use rocsmith_store::{Inputs, Store, hash_bytes};
 use rocsmith_target::{Target, TargetList};
@@ -115,7 +116,7 @@ impl Pair<'_> {
             None => Change::new(Kind::Build, format!("{name} changed")),
         }));
         changes.extend(found.files.iter().map(|(path, how)| {
-            self.judge(format!("`{}` {how}", path.display()), [path.as_path()])
+            self.judge(format!("`{}` {how}", forward_slashes(path)), [path.as_path()])
         }));
         changes.extend(self.of_test_sources(&found)?);
         Ok(changes)
@@ -138,7 +139,7 @@ impl Pair<'_> {
         found.files.retain(|path, _| !known.files.contains_key(path));
         let needs_gpu = suites().any(|suite| suite.needs != Needs::Host);
         let change = |(path, how): (&PathBuf, _)| {
-            let what = format!("`{}` of its tests {how}", path.display());
+            let what = format!("`{}` of its tests {how}", forward_slashes(path));
             let judged = self.judge(what, [path.as_path()]);
             let is_for_gpu = needs_gpu && judged.kind != Kind::HostOnly;
             Change { kind: if is_for_gpu { Kind::GpuCheck } else { Kind::HostTest }, ..judged }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::Result;
 use rocsmith_offload::{Format, read_head};
+use rocsmith_os::path::forward_slashes;
 use rocsmith_store::tree;
 use rocsmith_target::Target;
 
@@ -85,7 +86,7 @@ pub(super) fn holds_gpu_code(root: &Path) -> Result<bool> {
 
 /// `files` has the regular file at `path` in each tree, if there is one. `None`: it is harmless.
 fn judge(path: &Path, files: &[Option<PathBuf>], gpu: Target) -> Result<Option<Finding>> {
-    let (name, present) = (path.to_string_lossy(), Vec::from_iter(files.iter().flatten()));
+    let (name, present) = (forward_slashes(path), Vec::from_iter(files.iter().flatten()));
     let mut code = Vec::new();
     for file in files {
         code.push(file.as_deref().map(rocsmith_offload::device_hash).transpose()?.flatten());

@@ -48,7 +48,7 @@ mod tests {
 
     fn files(strip: u32, text: &str) -> Option<String> {
         let files = files_of(&Patch { strip, ..Patch::default() }, text)?;
-        Some(Vec::from_iter(files.iter().map(|file| file.display().to_string())).join(" "))
+        Some(Vec::from_iter(files.iter().map(rocsmith_os::path::forward_slashes)).join(" "))
     }
 
     #[test]

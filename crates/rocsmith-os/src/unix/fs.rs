@@ -26,8 +26,8 @@ pub(crate) fn status(_: &Path, metadata: &Metadata) -> io::Result<Status> {
     Ok(Status { id: metadata.ino(), links: metadata.nlink(), changed })
 }
 
-pub(crate) fn open_attributes(path: &Path) -> io::Result<File> {
-    File::open(path)
+pub(crate) fn set_modified(path: &Path, time: SystemTime) -> io::Result<()> {
+    File::open(path)?.set_modified(time)
 }
 
 pub(crate) fn open_for_locking(folder: &Path) -> io::Result<File> {

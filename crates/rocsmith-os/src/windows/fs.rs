@@ -76,12 +76,12 @@ pub(crate) fn status(path: &Path, metadata: &Metadata) -> io::Result<Status> {
     Ok(Status { id, links: about.nNumberOfLinks.into(), changed })
 }
 
-pub(crate) fn open_attributes(path: &Path) -> io::Result<File> {
+pub(crate) fn set_modified(path: &Path, time: SystemTime) -> io::Result<()> {
+    let mut options = File::options();
     // The flag is what lets a folder be opened.
-    File::options()
-        .access_mode(FILE_WRITE_ATTRIBUTES)
-        .custom_flags(FILE_FLAG_BACKUP_SEMANTICS)
-        .open(path)
+    options.access_mode(FILE_WRITE_ATTRIBUTES).custom_flags(FILE_FLAG_BACKUP_SEMANTICS);
+    // Wine denies even this access to a read-only file.
+    despite_read_only(path, || options.open(path)?.set_modified(time))
 }
 
 /// Only a file can be locked.
@@ -145,5 +145,27 @@ pub(crate) fn symlink(target: &Path, link: &Path) -> io::Result<()> {
         Ok(()) if link.is_symlink() => Ok(()),
         Err(cause) if !is_code(&cause, &refusals) => failure(cause.kind(), &cause),
         _ => failure(io::ErrorKind::Unsupported, &"Windows allows links only in Developer Mode"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use windows_sys::Win32::Storage::FileSystem::GetShortPathNameW;
+
+    use super::*;
+
+    #[test]
+    fn a_short_name_is_spelled_out() {
+        let folder = tempfile::tempdir().unwrap();
+        let long = folder.path().join("clang++.exe");
+        std::fs::write(&long, "").unwrap();
+        let mut short = [0; 1024];
+        // SAFETY: the name ends in a zero, and the buffer has the stated length.
+        let length = unsafe {
+            GetShortPathNameW(wide(&long).as_ptr(), short.as_mut_ptr(), short.len() as u32)
+        };
+        let short = PathBuf::from(OsString::from_wide(&short[..length as usize]));
+        assert_ne!(short.file_name(), long.file_name(), "this volume has no short names");
+        assert_eq!(crate::path::spelled_out(short).file_name(), long.file_name());
     }
 }
