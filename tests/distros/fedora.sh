@@ -4,6 +4,8 @@
 set -euo pipefail
 
 cp "$(dirname "$0")/../stand-ins/fedora/macros" ~/.rpmmacros
+# Where this file is, CMake looks for no package in lib64.
+rm -f /etc/debian_version
 read -ra options <<<"${RPMBUILD_OPTIONS-}"
 sources=$1 results=$2
 shift 2

@@ -11,6 +11,9 @@ cp -r "$(dirname "$0")/../stand-ins/gentoo" /tmp/gentoo
 results=$2
 shift 2
 
+# Where this file is, CMake looks for no package in lib64.
+rm -f /etc/debian_version
+
 # As pip installs it, Portage expects this layout and these names.
 ln -s "$(dirname "$(command -v ebuild)")/../share" /share
 ln -s tar /usr/bin/gtar

@@ -5,7 +5,7 @@ mod big_project;
 use crate::harness::{Project, gentoo_tree};
 
 const GPU: &str = "--gpu=gfx1100";
-const IN_TREE: &str = "gemmgen solver fin";
+const IN_TREE: &str = "gemmgen solver fin solver-cudnn";
 const UPSTREAM: &str = "rocprim rocrand";
 
 /// `names` are in build order.
