@@ -107,7 +107,6 @@ impl Store {
     pub fn open(dir: &Path) -> Result<Store> {
         let open = || -> Result<Store> {
             fs_err::create_dir_all(dir.join(LOCKS))?;
-            fs_err::create_dir_all(dir.join(SCRATCH))?;
             let dir = rocsmith_os::path::canonicalize(dir)?;
             let in_use = lock_file(&dir.join(LOCKS).join("in-use"))?;
             // With no other run alive, whatever is in the scratch folder was left by a killed one.
@@ -117,6 +116,8 @@ impl Store {
                 rocsmith_os::fs::unlock(&in_use)?;
             }
             in_use.lock_shared()?;
+            // Only now, when no other run can be in the middle of emptying it.
+            fs_err::create_dir_all(dir.join(SCRATCH))?;
             Ok(Store { dir, in_use: Arc::new(in_use), remote: None })
         };
         open().context("cannot open the cache").map_err(|error| {
@@ -292,6 +293,23 @@ mod tests {
         drop(other);
         one.clear(Area::BUILT).unwrap();
         assert!(Store::open(dir.path()).unwrap().clear(Area::BUILT).is_err());
+    }
+
+    #[test]
+    fn a_run_keeps_out_of_the_scratch_folder_while_another_clears_it() {
+        let dir = tempfile::tempdir().unwrap();
+        let (first, scratch) = (Store::open(dir.path()).unwrap(), dir.path().join(SCRATCH));
+        std::thread::scope(|scope| {
+            let clear_slowly = || {
+                tree::remove(&scratch)?;
+                let second = scope.spawn(|| Store::open(dir.path())?.scratch().map(drop));
+                std::thread::sleep(std::time::Duration::from_millis(200));
+                Ok((second, scratch.exists()))
+            };
+            let (second, was_made) = first.alone(clear_slowly).unwrap();
+            second.join().unwrap().unwrap();
+            assert!(!was_made);
+        });
     }
 
     #[test]
