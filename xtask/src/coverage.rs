@@ -12,7 +12,7 @@ use rocsmith_toolchain::Process;
 
 use crate::ci;
 use crate::tools::Tool;
-use crate::workspace::{cargo, repository};
+use crate::workspace::{cargo, repository, rustc};
 
 const FLOOR: f64 = 80.0;
 
@@ -68,7 +68,6 @@ fn judge(all: Lines, floor: f64, folder: &Path) -> Result<()> {
 
 /// The folder of those that read what this rustc writes: rustup's, or else conda-forge's.
 fn llvm_tools(reporter: &dyn Reporter) -> Result<PathBuf> {
-    let rustc = |args: &[&str]| Process::new("rustc").args(args).dir(repository()).read();
     let own = Path::new(rustc(&["--print", "target-libdir"])?.trim()).with_file_name("bin");
     if own.join("llvm-cov").exists() {
         return Ok(own);

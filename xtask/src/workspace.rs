@@ -17,6 +17,11 @@ pub fn files() -> Result<Vec<PathBuf>> {
     Ok(git.dir(repository()).read()?.split_terminator('\0').map(PathBuf::from).collect())
 }
 
+/// What this repository's rustc prints.
+pub fn rustc(args: &[&str]) -> Result<String> {
+    Process::new("rustc").args(args).dir(repository()).read()
+}
+
 pub fn cargo() -> Process {
     let cargo = Process::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
     // `cargo run` describes xtask in these. Build scripts watch them, and would run again at every

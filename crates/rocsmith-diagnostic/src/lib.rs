@@ -2,6 +2,7 @@
 //! Drawing them on a terminal is the job of the `rocsmith` command.
 //! Text, TOML and JSON files are read here too, so that their faults are worded alike everywhere.
 
+mod count;
 mod date;
 mod error;
 mod format;
@@ -15,6 +16,7 @@ mod source;
 mod suggest;
 mod toml_file;
 
+pub use count::counted;
 pub use date::Date;
 pub use error::{Context, Error, Kind, Result};
 pub use format::StoredFormat;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt::{self, Formatter};
 
 use cpp_demangle::{DemangleOptions, Symbol};
+use rocsmith_diagnostic::counted;
 use rocsmith_offload::{Kernel, Resources};
 
 use crate::Inventory;
@@ -38,10 +39,6 @@ pub(crate) fn write(f: &mut Formatter<'_>, inventory: &Inventory) -> fmt::Result
         }
     }
     Ok(())
-}
-
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A symbol as its source spells it. It is never shortened: two instances of a template may

@@ -1,6 +1,6 @@
 //! The result of a check, and the error that tells a person what to do about it.
 
-use rocsmith_diagnostic::{Error, Result};
+use rocsmith_diagnostic::{Error, Result, counted};
 use rocsmith_target::TargetList;
 use serde::Serialize;
 
@@ -70,8 +70,8 @@ impl Verdict {
         let Some(gravest) = files.first() else { return Ok(()) };
 
         let count = files.len();
-        let noun = if count == 1 { "file" } else { "files" };
-        let mut error = Error::failed(format!("the GPU code check failed for {count} {noun}"));
+        let mut error =
+            Error::failed(format!("the GPU code check failed for {}", counted(count, "file")));
         for faults in files.iter().take(MAX_FILES_SHOWN) {
             error = error.detail(describe(faults));
         }

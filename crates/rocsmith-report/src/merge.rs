@@ -2,10 +2,10 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use rocsmith_diagnostic::{Error, Reporter, Result};
+use rocsmith_diagnostic::{Error, Reporter, Result, counted};
 
 use crate::outcome::Outcome;
-use crate::text::{counted, short_hash, short_list};
+use crate::text::{short_hash, short_list};
 use crate::view::grouped;
 use crate::{Report, Shard};
 

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use rocsmith_diagnostic::{Error, Result};
+use rocsmith_diagnostic::{Error, Result, counted};
 
 use crate::Report;
 use crate::outcome::Outcome;
-use crate::text::{counted, short_list};
+use crate::text::short_list;
 use crate::view::{Entry, View};
 
 const MOST_FAILURES: usize = 10;

@@ -7,10 +7,6 @@ use crate::{Failure, Report, Subject};
 /// A longer list of names is cut short.
 const MOST_NAMES: usize = 8;
 
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 pub(crate) fn short_list(names: &[impl AsRef<str>]) -> String {
     let shown: Vec<&str> = names.iter().take(MOST_NAMES).map(AsRef::as_ref).collect();
     match names.len() - shown.len() {

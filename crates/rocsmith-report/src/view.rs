@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use rocsmith_diagnostic::counted;
+
 use crate::changes::{self, Change};
 use crate::outcome::Outcome;
-use crate::text::{counted, short_list};
+use crate::text::short_list;
 use crate::{Build, Failure, Report, Subject, Test, TestState};
 
 pub(crate) struct View<'a> {

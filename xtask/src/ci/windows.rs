@@ -6,7 +6,7 @@ use rocsmith_diagnostic::{Reporter, Result};
 use rocsmith_toolchain::Process;
 
 use crate::tools::Tool;
-use crate::workspace::{repository, xtask};
+use crate::workspace::{repository, rustc, xtask};
 
 const MSVC: &str = "x86_64-pc-windows-msvc";
 
@@ -27,7 +27,6 @@ const TESTED_UNDER_WINE: [&str; 9] = [
 /// if it has that target, and else conda-forge's of the same release, installed below `tools`.
 pub fn for_msvc(cargo: Process, tools: &Path, reporter: &dyn Reporter) -> Result<Process> {
     let mut cargo = cargo.args(["--target", MSVC]);
-    let rustc = |args: &[&str]| Process::new("rustc").args(args).dir(repository()).read();
     if !Path::new(rustc(&["--print", "target-libdir", "--target", MSVC])?.trim()).exists() {
         let (package, banner) = (format!("rust-std-{MSVC}"), rustc(&["--version"])?);
         let library = Tool::CondaForge(&package, banner.split(' ').nth(1).unwrap_or_default());

@@ -7,12 +7,11 @@ mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rocsmith_diagnostic::{Error, Result};
+use rocsmith_diagnostic::{Error, Result, counted};
 use rocsmith_offload::Detail;
 use rocsmith_target::TargetList;
 use serde::Serialize;
 
-use crate::kernel_table::counted;
 use crate::{File, Inventory};
 use kernels::{KernelDiff, KnownSpills};
 use pairing::Pair;

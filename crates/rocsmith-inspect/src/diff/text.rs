@@ -2,11 +2,12 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use rocsmith_diagnostic::counted;
 use rocsmith_target::TargetList;
 
 use super::kernels::{KernelChange, KernelOn};
 use super::{Change, Diff, FileDiff, GpuDiff, Sizes};
-use crate::kernel_table::{counted, readable};
+use crate::kernel_table::readable;
 use crate::table::human_size;
 
 const MAX_FILES: usize = 20;

@@ -10,9 +10,10 @@ mod sizes;
 mod timeline;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use rocsmith_diagnostic::counted;
 
 use crate::summary::{Tally, Verdict, amount};
-use crate::text::{counted, duration, moment, short_hash};
+use crate::text::{duration, moment, short_hash};
 use crate::view::View;
 
 /// Holds even if some text from a log should ever get past the quoting.

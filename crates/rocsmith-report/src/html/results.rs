@@ -1,6 +1,7 @@
 //! Every build and test, by component, down to the cases.
 
 use maud::{Markup, html};
+use rocsmith_diagnostic::counted;
 
 use super::mark::mark;
 use super::{counts, scroller};
@@ -9,7 +10,7 @@ use crate::grid::HOST_ONLY;
 use crate::merge::is_plainly_relative;
 use crate::outcome::Outcome;
 use crate::summary::Tally;
-use crate::text::{counted, duration, short_hash};
+use crate::text::{duration, short_hash};
 use crate::view::{Entry, View, grouped};
 
 /// A library may have a hundred thousand cases for each GPU.

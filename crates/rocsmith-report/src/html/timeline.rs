@@ -1,10 +1,11 @@
 //! What ran when, on which machine, and which steps took longest.
 
 use maud::{Markup, html};
+use rocsmith_diagnostic::counted;
 
 use super::scroller;
 use crate::Span;
-use crate::text::{counted, duration};
+use crate::text::duration;
 use crate::view::{View, grouped, on_gpus};
 
 const LONGEST_STEPS: usize = 10;
