@@ -75,14 +75,16 @@ impl<'a> Task<'a> {
             [] => Vec::new(),
             names => tasks(stack.native(), names, requested, store)?,
         };
+        let dependencies = stack.visible_to(component)?;
+        let visible_tools = stack.native_tools_of(component)?;
         let task = Task {
+            packages: component.packages_beside(dependencies.iter().chain(&visible_tools).copied()),
             component,
             tools,
-            visible_tools: stack.native_tools_of(component)?,
+            visible_tools,
             gpus: TargetList::default(),
             dropped_gpus: TargetList::default(),
-            dependencies: stack.visible_to(component)?,
-            packages: stack.packages_for(component)?,
+            dependencies,
             layouts: Layout::all_of(component.platform),
             options: Values::new(),
             sources: Sources::read_for(Purpose::Install, component, excluded)?,

@@ -1,5 +1,6 @@
 //! One component file.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
@@ -341,6 +342,22 @@ impl Component {
         let mingw = is_cross.then_some(MINGW_PACKAGE);
         let rust = (is_cross && self.build.is_cargo()).then_some(RUST_SOURCE_PACKAGE);
         self.build.system.packages().iter().copied().chain([git, mingw, rust].into_iter().flatten())
+    }
+
+    /// All the Debian packages of its build, given the dependencies and tools that it sees.
+    pub fn packages_beside<'a>(
+        &'a self,
+        seen: impl Iterator<Item = &'a Component>,
+    ) -> Vec<&'a str> {
+        let mut packages = BTreeSet::new();
+        for member in seen.chain([self]) {
+            packages.extend(member.build.packages.iter().map(|name| name.as_str()));
+            packages.extend(member.build.is_python().then_some("python3"));
+        }
+        for name in self.implied_packages() {
+            packages.insert(name);
+        }
+        packages.into_iter().collect()
     }
 
     pub fn overrides(&self, distro: Distro) -> &Overrides {

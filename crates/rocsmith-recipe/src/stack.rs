@@ -1,6 +1,6 @@
 //! `stack.toml` and the components beside it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result, StoredFormat, did_you_mean};
@@ -216,16 +216,8 @@ impl Stack {
     /// The Debian packages that a component is built with, beyond the base root: those of its
     /// build system, its own, and those of its dependencies.
     pub fn packages_for<'a>(&'a self, component: &'a Component) -> Result<Vec<&'a str>> {
-        let mut packages: BTreeSet<&str> = BTreeSet::new();
-        let members = [self.visible_to(component)?, self.native_tools_of(component)?];
-        for member in members.into_iter().flatten().chain([component]) {
-            packages.extend(member.build.packages.iter().map(|name| name.as_str()));
-            packages.extend(member.build.is_python().then_some("python3"));
-        }
-        for name in component.implied_packages() {
-            packages.insert(name);
-        }
-        Ok(packages.into_iter().collect())
+        let seen = [self.visible_to(component)?, self.native_tools_of(component)?];
+        Ok(component.packages_beside(seen.into_iter().flatten()))
     }
 
     /// The components that `names` stand for: groups are opened, and no names mean the default.
