@@ -159,3 +159,37 @@ fn shared_data_is_installed_once_and_two_contents_for_one_path_are_refused() {
     let refusal = ["different contents as /usr/share/library/TensileManifest.txt", "notes.toml:"];
     project.run(&["dist", "--split-gpu"]).exits(1).says(&refusal);
 }
+
+#[test]
+#[ignore = "needs the locked environment: cargo xtask ci"]
+fn a_cmake_project_may_not_install_two_contents_as_one_path() {
+    let project = Project::notes();
+    let start = project.read("src/notes/CMakeLists.txt");
+    for (folder, text) in [("gfx90a", "one"), ("same", "one"), ("gfx1100", "two")] {
+        project.write(&format!("src/notes/{folder}/library/Manifest.txt"), text);
+    }
+    let build_with = |rule: &str| {
+        let first = "install(DIRECTORY gfx90a/library DESTINATION share)";
+        project.write("src/notes/CMakeLists.txt", format!("{start}{first}\n{rule}\n"));
+        project.run(&["build"])
+    };
+    build_with(
+        "install(DIRECTORY same/ DESTINATION share)
+         install(DIRECTORY gfx1100/ DESTINATION share PATTERN *.txt EXCLUDE)",
+    )
+    .succeeds();
+    for rule in [
+        "install(DIRECTORY gfx1100/ DESTINATION share)",
+        "install(FILES gfx1100/library/Manifest.txt DESTINATION share/library COMPONENT data)",
+        "install(FILES note.txt DESTINATION share/library RENAME Manifest.txt)",
+    ] {
+        build_with(rule).exits(1).says(&[
+            "different contents as /usr/share/library/Manifest.txt",
+            "/gfx90a/library/Manifest.txt",
+        ]);
+    }
+    let choice = "[install]\n'{datadir}/library/Manifest.txt' = 'gfx1100/library/Manifest.txt'\n";
+    project.append("components/notes.toml", choice);
+    project.run(&["build"]).succeeds();
+    assert_eq!(project.read("dist/stage/notes/usr/share/library/Manifest.txt"), "two");
+}

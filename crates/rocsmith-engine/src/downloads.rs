@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use rocsmith_diagnostic::{Error, Result};
 use rocsmith_store::tree;
-use serde::Deserialize;
+
+use crate::system::cmake_trace::{self, Call};
 
 /// No tool knows this kind of proxy, so each gives up before it connects to anything.
 const NO_PROXY: &str = "rocsmith-offline://rocsmith-offline.invalid";
@@ -92,14 +93,6 @@ pub(crate) fn suspects(source: &Path) -> Result<Vec<PathBuf>> {
     Ok(files.map(|(path, _)| path).filter(is_suspect).collect())
 }
 
-#[derive(Deserialize)]
-struct Call {
-    cmd: String,
-    args: Vec<String>,
-    file: String,
-    line: u64,
-}
-
 /// The outcome of a configuration in the light of its trace. `is_served` tells whether
 /// FetchContent has a folder for a name.
 pub(crate) fn judge(
@@ -107,14 +100,13 @@ pub(crate) fn judge(
     trace: &str,
     is_served: impl Fn(&str) -> bool,
 ) -> Result<()> {
-    let calls =
-        Vec::from_iter(trace.lines().filter_map(|it| serde_json::from_str::<Call>(it).ok()));
+    let calls = cmake_trace::calls(trace);
     let is_asked_for = |name: &String| {
         let asks =
             |it: &&Call| it.is("FetchContent_MakeAvailable") || it.is("FetchContent_Populate");
         calls.iter().filter(asks).flat_map(|it| &it.args).any(|it| it.eq_ignore_ascii_case(name))
     };
-    for (call, url) in calls.iter().filter_map(|call| Some((call, call.address()?))) {
+    for (call, url) in calls.iter().filter_map(|call| Some((call, address(call)?))) {
         let (name, is_declared) = (&call.args[0], call.is("FetchContent_Declare"));
         // FetchContent is told to get nothing, not even a file that is at hand.
         let is_missing =
@@ -144,16 +136,8 @@ pub(crate) fn judge(
     result
 }
 
-impl Call {
-    fn is(&self, command: &str) -> bool {
-        self.cmd.eq_ignore_ascii_case(command)
-    }
-
-    fn address(&self) -> Option<&str> {
-        let words = self.args.iter().flat_map(|it| it.split(';'));
-        let names_one = |word: &str| ["DOWNLOAD", "URL", "GIT_REPOSITORY"].contains(&word);
-        words.skip_while(|word| !names_one(word)).nth(1)
-    }
+fn address(call: &Call) -> Option<&str> {
+    call.after(&["DOWNLOAD", "URL", "GIT_REPOSITORY"]).next()
 }
 
 #[cfg(test)]

@@ -1,16 +1,16 @@
 //! CMake with Ninja, for both its HIP language and `hip::device`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rocsmith_diagnostic::Result;
 use rocsmith_os::path::forward_slashes;
 use rocsmith_recipe::{CmakeBuild, Layout};
-use rocsmith_store::{Inputs, Key, tree, write_atomically};
+use rocsmith_store::{Inputs, Key, sha256_file, tree, write_atomically};
 use rocsmith_toolchain::{Process, Step, is_trimmed_by_cmake};
 
-use super::{cmake_probes, flags, ninja};
+use super::{cmake_clashes, cmake_probes, flags, ninja};
 use crate::site::Site;
 use crate::{dependencies, downloads};
 
@@ -37,7 +37,7 @@ pub const CMAKE_GPU_VARIABLES: [&str; 3] =
 const KEPT_ANSWERS: &str = "answers.txt";
 
 /// In the build folder.
-pub(crate) const TRACE: &str = "rocsmith-trace.json";
+const TRACE: &str = "rocsmith-trace.json";
 
 /// Configures and compiles for the first layout. Returns the answers to CMake's probes.
 pub(crate) fn build(site: &Site<'_>, recipe: &CmakeBuild) -> Result<String> {
@@ -74,14 +74,44 @@ pub(crate) fn install(site: &Site<'_>, recipe: &CmakeBuild, answers: &str) -> Re
             step.run(&site.command(configure(site, recipe, &stale)))?;
             compile(site, step, recipe, &BTreeMap::new())?;
         }
-        let install = Process::new("cmake").arg("--install").arg(&site.objects.inside);
-        let install = install.env("DESTDIR", site.destination().inside);
-        if recipe.install_components.is_empty() {
-            return step.run(&site.command(install));
+        let mut trace = String::new();
+        let all = recipe.install_components.is_empty().then_some("");
+        for part in recipe.install_components.iter().map(String::as_str).chain(all) {
+            // What `cmake --install` does, which cannot be traced.
+            let install = traced(site, Process::new("cmake"))
+                .joined_arg("-DCMAKE_INSTALL_COMPONENT=", part)
+                .arg("-P")
+                .arg(site.objects.inside.join("cmake_install.cmake"));
+            step.run(&site.command(install.env("DESTDIR", site.destination().inside)))?;
+            trace += &take_trace(site)?;
         }
-        let mut parts = recipe.install_components.iter();
-        parts.try_for_each(|it| step.run(&site.command(install.clone().args(["--component", it]))))
+        refuse_clashes(site, &trace)
     })
+}
+
+fn traced(site: &Site<'_>, cmake: Process) -> Process {
+    let cmake = cmake.args(["--trace-expand", "--trace-format=json-v1"]);
+    cmake.joined_arg("--trace-redirect=", site.objects.inside.join(TRACE))
+}
+
+/// Empty if the last command was not traced.
+fn take_trace(site: &Site<'_>) -> Result<String> {
+    let file = site.objects.outside.join(TRACE);
+    let trace = std::fs::read(&file).unwrap_or_default();
+    tree::remove(&file).map(|()| String::from_utf8_lossy(&trace).into())
+}
+
+fn refuse_clashes(site: &Site<'_>, trace: &str) -> Result<()> {
+    let component = site.task.component;
+    let hash = |inside: &Path| {
+        let file = site.outside_path(inside);
+        let is_plain = file.symlink_metadata().is_ok_and(|it| it.is_file());
+        (is_plain && file.starts_with(site.work)).then(|| sha256_file(&file).ok())?
+    };
+    let is_settled = |path: &Path| {
+        component.install.iter().any(|rule| path == Path::new(&site.expand(&rule.to)))
+    };
+    cmake_clashes::refuse(trace, hash, is_settled)
 }
 
 /// CMake goes on after a download that failed, and often fails later for a reason that hides it.
@@ -93,20 +123,19 @@ fn configure_watching_downloads(
     let mut cmake = configure(site, recipe, &[]);
     let suspects = downloads::suspects(&site.source.outside)?;
     if !suspects.is_empty() {
-        cmake = cmake.args(["--trace-expand", "--trace-format=json-v1"]);
-        cmake = cmake.joined_arg("--trace-redirect=", site.objects.inside.join(TRACE));
+        cmake = traced(site, cmake);
     }
     for file in suspects {
         cmake = cmake.joined_arg("--trace-source=", site.source.inside.join(file));
     }
     let result = step.run(&site.command(cmake));
-    let trace = std::fs::read(site.objects.outside.join(TRACE)).unwrap_or_default();
+    let trace = take_trace(site)?;
     let cache = cmake_probes::read_cache(&site.objects.outside).unwrap_or_default();
     let is_served = |name: &str| {
         let variable = format!("FETCHCONTENT_SOURCE_DIR_{}", name.to_uppercase());
         cmake_probes::variables(&cache).any(|it| it.name == variable && !it.value.is_empty())
     };
-    downloads::judge(result, &String::from_utf8_lossy(&trace), is_served)
+    downloads::judge(result, &trace, is_served)
 }
 
 /// A probe may have included a header of a dependency.

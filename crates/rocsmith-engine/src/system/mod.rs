@@ -2,7 +2,9 @@
 
 pub(crate) mod cargo;
 pub(crate) mod cmake;
+pub(crate) mod cmake_clashes;
 mod cmake_probes;
+pub(crate) mod cmake_trace;
 pub(crate) mod cross;
 pub(crate) mod drivers;
 pub(crate) mod flags;

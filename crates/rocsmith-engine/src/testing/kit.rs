@@ -336,8 +336,7 @@ impl<'a> Order<'a> {
 fn worth_keeping(objects: &Path) -> Result<Vec<PathBuf>> {
     let is_kept = |path: &Path| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_cmakes = name == "CMakeFiles" || name == cmake::TRACE;
-        !(is_cmakes || name.contains(".ninja") || name.ends_with(".a"))
+        !(name == "CMakeFiles" || name.contains(".ninja") || name.ends_with(".a"))
     };
     Ok(tree::list_where(objects, is_kept)?.into_keys().collect())
 }
