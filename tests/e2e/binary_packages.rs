@@ -170,9 +170,14 @@ fn a_cmake_project_may_not_install_two_contents_as_one_path() {
     }
     let build_with = |rule: &str| {
         let first = "install(DIRECTORY gfx90a/library DESTINATION share)";
-        project.write("src/notes/CMakeLists.txt", format!("{start}{first}\n{rule}\n"));
+        let last = "install(SCRIPT nested.cmake)";
+        project.write("src/notes/CMakeLists.txt", format!("{start}{first}\n{rule}\n{last}\n"));
         project.run(&["build"])
     };
+    // As a nested project's install script does.
+    let nested = r#"string(REPLACE ";" "\n" all "${CMAKE_INSTALL_MANIFEST_FILES}")
+        file(WRITE /tmp/install_manifest.txt "${all}")"#;
+    project.write("src/notes/nested.cmake", nested);
     build_with(
         "install(DIRECTORY same/ DESTINATION share)
          install(DIRECTORY gfx1100/ DESTINATION share PATTERN *.txt EXCLUDE)",
@@ -188,8 +193,15 @@ fn a_cmake_project_may_not_install_two_contents_as_one_path() {
             "/gfx90a/library/Manifest.txt",
         ]);
     }
-    let choice = "[install]\n'{datadir}/library/Manifest.txt' = 'gfx1100/library/Manifest.txt'\n";
-    project.append("components/notes.toml", choice);
-    project.run(&["build"]).succeeds();
-    assert_eq!(project.read("dist/stage/notes/usr/share/library/Manifest.txt"), "two");
+    let recipe = project.read("components/notes.toml");
+    for (choice, left) in [
+        ("'{datadir}/library/Manifest.txt' = 'gfx1100/library/Manifest.txt'", Some("two")),
+        ("'{datadir}/library' = 'gfx1100/library'", Some("two")),
+        ("'{datadir}/lib*' = { remove = true }", None),
+    ] {
+        project.write("components/notes.toml", format!("{recipe}[install]\n{choice}\n"));
+        project.run(&["build"]).succeeds();
+        let file = project.path("dist/stage/notes/usr/share/library/Manifest.txt");
+        assert_eq!(std::fs::read_to_string(file).ok().as_deref(), left);
+    }
 }

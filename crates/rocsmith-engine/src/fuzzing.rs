@@ -26,7 +26,7 @@ pub fn build_log(text: &str, folder: &Path) {
     let judged = downloads::judge(Err(failure()), text, |name| name == "served");
     assert!(judged.is_err_and(keeps_details));
     // With one content everywhere, no trace shows a clash.
-    assert!(cmake_clashes::refuse(text, |_| Some("same".into()), |_| false).is_ok());
+    assert!(cmake_clashes::refuse(&[text.into()], |_| Some("same".into()), |_| false).is_ok());
     let log = folder.join("log");
     std::fs::write(&log, text).expect("a scratch file");
     assert!(keeps_details(downloads::explain(failure(), &log)));

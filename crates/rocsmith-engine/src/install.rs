@@ -56,6 +56,23 @@ fn point_back(file: &Path, staged: &Staged, layout: Layout) -> Result<()> {
     }
 }
 
+/// Whether a rule removes or replaces what the build system installs as the absolute `path`.
+pub(crate) fn decides(site: &Site<'_>, path: &Path) -> bool {
+    let component = site.task.component;
+    component.install.iter().any(|rule| {
+        match (&rule.from, path.strip_prefix(site.expand(&rule.to))) {
+            (InstallFrom::Remove, _) => {
+                path.ancestors().any(rule.matcher(site.layout, &component.version))
+            }
+            (_, Ok(below)) if below.as_os_str().is_empty() => true,
+            (InstallFrom::Copy(from), Ok(below)) => {
+                locate(site, from).is_ok_and(|folder| folder.join(below).exists())
+            }
+            _ => false,
+        }
+    })
+}
+
 /// Two rules may put the same file in one place, but the later must not silently win.
 fn check_agrees(
     root: &Path,

@@ -74,7 +74,7 @@ pub(crate) fn install(site: &Site<'_>, recipe: &CmakeBuild, answers: &str) -> Re
             step.run(&site.command(configure(site, recipe, &stale)))?;
             compile(site, step, recipe, &BTreeMap::new())?;
         }
-        let mut trace = String::new();
+        let mut traces = Vec::new();
         let all = recipe.install_components.is_empty().then_some("");
         for part in recipe.install_components.iter().map(String::as_str).chain(all) {
             // What `cmake --install` does, which cannot be traced.
@@ -83,9 +83,9 @@ pub(crate) fn install(site: &Site<'_>, recipe: &CmakeBuild, answers: &str) -> Re
                 .arg("-P")
                 .arg(site.objects.inside.join("cmake_install.cmake"));
             step.run(&site.command(install.env("DESTDIR", site.destination().inside)))?;
-            trace += &take_trace(site)?;
+            traces.push(take_trace(site)?);
         }
-        refuse_clashes(site, &trace)
+        refuse_clashes(site, &traces)
     })
 }
 
@@ -101,17 +101,13 @@ fn take_trace(site: &Site<'_>) -> Result<String> {
     tree::remove(&file).map(|()| String::from_utf8_lossy(&trace).into())
 }
 
-fn refuse_clashes(site: &Site<'_>, trace: &str) -> Result<()> {
-    let component = site.task.component;
+fn refuse_clashes(site: &Site<'_>, traces: &[String]) -> Result<()> {
     let hash = |inside: &Path| {
         let file = site.outside_path(inside);
         let is_plain = file.symlink_metadata().is_ok_and(|it| it.is_file());
         (is_plain && file.starts_with(site.work)).then(|| sha256_file(&file).ok())?
     };
-    let is_settled = |path: &Path| {
-        component.install.iter().any(|rule| path == Path::new(&site.expand(&rule.to)))
-    };
-    cmake_clashes::refuse(trace, hash, is_settled)
+    cmake_clashes::refuse(traces, hash, |path| crate::install::decides(site, path))
 }
 
 /// CMake goes on after a download that failed, and often fails later for a reason that hides it.

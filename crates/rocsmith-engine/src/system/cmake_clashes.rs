@@ -8,19 +8,25 @@ use rocsmith_diagnostic::{Error, Result};
 
 use super::cmake_trace::{self, Call};
 
-/// `trace` is that of the install script. `hash` gives the contents of a file that it names.
+/// `traces` are those of the install script's runs. `hash` gives the contents of a file they name.
 /// A path for which `is_settled` holds is replaced or removed afterwards.
 pub(crate) fn refuse(
-    trace: &str,
+    traces: &[String],
     hash: impl Fn(&Path) -> Option<String>,
     is_settled: impl Fn(&Path) -> bool,
 ) -> Result<()> {
-    let calls = cmake_trace::calls(trace);
-    for (path, times) in times_installed(&calls) {
+    let runs = Vec::from_iter(traces.iter().map(|trace| cmake_trace::calls(trace)));
+    let mut times_installed = BTreeMap::<&Path, usize>::new();
+    // A nested script writes a manifest too, but the last one of a run has every path.
+    let manifests = runs.iter().filter_map(|calls| calls.iter().rev().find_map(manifest));
+    for path in manifests.flat_map(str::lines) {
+        *times_installed.entry(Path::new(path)).or_default() += 1;
+    }
+    for (path, times) in times_installed {
         if times == 1 || is_settled(path) {
             continue;
         }
-        let origins = calls.iter().flat_map(|call| origins_of(path, call));
+        let origins = runs.iter().flatten().flat_map(|call| origins_of(path, call));
         let origins = Vec::from_iter(origins.filter_map(|file| Some((hash(&file)?, file))));
         // A folder's filters may have left some out, so it is enough that `times` of them agree.
         let agreeing = |own: &String| origins.iter().filter(|(other, _)| other == own).count();
@@ -35,18 +41,11 @@ pub(crate) fn refuse(
     Ok(())
 }
 
-/// By the manifests, which list a path once for each rule that installs it.
-fn times_installed(calls: &[Call]) -> BTreeMap<&Path, usize> {
-    let mut times = BTreeMap::new();
-    for call in calls.iter().filter(|call| call.is("file")) {
-        if let [verb, file, paths] = &call.args[..]
-            && verb == "WRITE"
-            && file.rsplit('/').next().is_some_and(|name| name.starts_with("install_manifest"))
-        {
-            paths.lines().for_each(|path| *times.entry(Path::new(path)).or_default() += 1);
-        }
-    }
-    times
+/// The manifest that `call` writes, which has a path once for each rule that installed it.
+fn manifest(call: &Call) -> Option<&str> {
+    let [verb, file, paths] = &call.args[..] else { return None };
+    let is_manifest = file.rsplit('/').next()?.starts_with("install_manifest");
+    (call.is("file") && verb == "WRITE" && is_manifest).then_some(paths)
 }
 
 /// The files that `call` would install as `path`, if they exist and pass its filters.
