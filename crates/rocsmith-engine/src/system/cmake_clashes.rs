@@ -10,7 +10,7 @@ use super::cmake_trace::{self, Call};
 
 /// `traces` are those of the install script's runs. `hash` gives the contents of a file they name.
 /// A path for which `is_settled` holds is replaced or removed afterwards.
-pub(crate) fn refuse(
+pub(super) fn refuse(
     traces: &[String],
     hash: impl Fn(&Path) -> Option<String>,
     is_settled: impl Fn(&Path) -> bool,
@@ -22,11 +22,12 @@ pub(crate) fn refuse(
     for path in manifests.flat_map(str::lines) {
         *times_installed.entry(Path::new(path)).or_default() += 1;
     }
+    let installs = Vec::from_iter(runs.iter().flatten().filter(|call| is_install(call)));
     for (path, times) in times_installed {
         if times == 1 || is_settled(path) {
             continue;
         }
-        let origins = runs.iter().flatten().flat_map(|call| origins_of(path, call));
+        let origins = installs.iter().flat_map(|call| origins_of(path, call));
         let origins = Vec::from_iter(origins.filter_map(|file| Some((hash(&file)?, file))));
         // A folder's filters may have left some out, so it is enough that `times` of them agree.
         let agreeing = |own: &String| origins.iter().filter(|(other, _)| other == own).count();
@@ -48,10 +49,13 @@ fn manifest(call: &Call) -> Option<&str> {
     (call.is("file") && verb == "WRITE" && is_manifest).then_some(paths)
 }
 
+fn is_install(call: &Call) -> bool {
+    call.is("file") && call.args.first().is_some_and(|it| it == "INSTALL")
+}
+
 /// The files that `call` would install as `path`, if they exist and pass its filters.
 fn origins_of(path: &Path, call: &Call) -> Vec<PathBuf> {
-    let is_install = call.is("file") && call.args.first().is_some_and(|it| it == "INSTALL");
-    let folder = call.after(&["DESTINATION"]).next().filter(|_| is_install);
+    let folder = call.after(&["DESTINATION"]).next();
     let Some(below) = folder.and_then(|folder| path.strip_prefix(folder).ok()) else {
         return Vec::new();
     };

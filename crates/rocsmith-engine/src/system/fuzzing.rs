@@ -1,7 +1,8 @@
-//! What must hold of the answers that are carried from one CMake configuration into the next.
+//! What must hold of what is read from CMake's files.
 
 use std::path::Path;
 
+use super::cmake_clashes;
 use super::cmake_probes::{answers, variables};
 
 /// `text` is both the cache and the log of probes. What is kept names no GPU, and is kept again.
@@ -17,4 +18,9 @@ pub fn cmake_cache(text: &str, objects: &Path) {
     assert!(variables(&kept).all(|variable| !variable.value.contains("gfx")));
     write("CMakeCache.txt", &kept);
     assert_eq!(answers(objects, &kept).expect("a cache"), kept);
+}
+
+/// With one content everywhere, no trace shows a clash.
+pub fn install_trace(text: &str) {
+    assert!(cmake_clashes::refuse(&[text.into()], |_| Some("same".into()), |_| false).is_ok());
 }

@@ -2,7 +2,7 @@
 
 pub(crate) mod cargo;
 pub(crate) mod cmake;
-pub(crate) mod cmake_clashes;
+mod cmake_clashes;
 mod cmake_probes;
 pub(crate) mod cmake_trace;
 pub(crate) mod cross;
