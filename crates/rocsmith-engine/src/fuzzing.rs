@@ -6,8 +6,8 @@ use rocsmith_diagnostic::Error;
 
 pub use crate::affected::fuzzing::patched_files;
 pub use crate::queue::fuzzing::{patch_header, series_rewrite};
-use crate::system::cmake_clashes;
-pub use crate::system::fuzzing::cmake_cache;
+pub use crate::source::git::fuzzing::submodule_listing;
+pub use crate::system::fuzzing::{cmake_cache, install_trace};
 pub use crate::testing::fuzzing::{device_listing, test_output};
 use crate::{downloads, patch};
 
@@ -25,8 +25,6 @@ pub fn build_log(text: &str, folder: &Path) {
     let keeps_details = |error: Error| error.details().iter().any(|it| it == "the first error");
     let judged = downloads::judge(Err(failure()), text, |name| name == "served");
     assert!(judged.is_err_and(keeps_details));
-    // With one content everywhere, no trace shows a clash.
-    assert!(cmake_clashes::refuse(&[text.into()], |_| Some("same".into()), |_| false).is_ok());
     let log = folder.join("log");
     std::fs::write(&log, text).expect("a scratch file");
     assert!(keeps_details(downloads::explain(failure(), &log)));

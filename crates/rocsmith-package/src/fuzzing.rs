@@ -2,10 +2,12 @@
 
 use rocsmith_recipe::{Distro, Version};
 
-pub use crate::model::fuzzing::runpath;
+pub use crate::lint::fuzzing::linter_output;
+pub use crate::model::fuzzing::{runpath, wheel};
 pub use crate::refresh::fuzzing::maintainers_file;
 pub use crate::source::patches::fuzzing::portable_patch;
 use crate::version;
+pub use crate::zip::fuzzing::dll_imports;
 
 /// Each distro's spelling is read back into the order that the versions have.
 pub fn spelled_versions(first: &Version, second: &Version) {

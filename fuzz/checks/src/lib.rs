@@ -48,6 +48,9 @@ pub const TARGETS: &[Target] = &[
     target("packages", seeds::packages, binaries::package),
     target("host-object", seeds::host_objects, |it| cc::host_object(it.bytes)),
     target("runpath", seeds::libraries, |it| package::runpath(it.bytes, it.folder())),
+    target("dll-imports", seeds::importers, |it| _ = package::dll_imports(it.bytes, it.folder())),
+    target("wheels", texts!("wheels"), |it| package::wheel(&it.text)),
+    target("submodules", texts!("submodules"), |it| engine::submodule_listing(&it.text)),
     target("target-lists", texts!("target-lists"), spellings::target_list),
     target("versions", texts!("versions"), spellings::versions),
     target("templates", texts!("templates"), spellings::template),
@@ -79,8 +82,10 @@ pub const TARGETS: &[Target] = &[
         toolchain::tool_output(&it.text, it.folder());
         engine::device_listing(&it.text);
         engine::build_log(&it.text, it.folder());
+        engine::install_trace(&it.text);
         rocsmith_environment::fuzzing::stanza(&it.text);
     }),
+    target("linters", texts!("linters"), |it| package::linter_output(&it.text)),
     target("cmake-cache", texts!("cmake-cache"), |it| engine::cmake_cache(&it.text, it.folder())),
     target("test-output", texts!("test-output"), projects::test_output),
     target("reports", seeds::reports, projects::report),

@@ -82,6 +82,25 @@ pub fn libraries() -> Vec<Vec<u8>> {
     vec![file]
 }
 
+/// A DLL that loads `a.dll` at its start and `b.dll` at its first use, and a library for Linux.
+pub fn importers() -> Vec<Vec<u8>> {
+    const OPTIONAL_HEADER: usize = 64 + 4 + 20;
+    const DIRECTORIES: usize = OPTIONAL_HEADER + 112;
+    let address = |offset: u32| (0x1000 + offset).to_le_bytes();
+    let mut tables = [0; 128];
+    put(&mut tables, 12, &address(112));
+    put(&mut tables, 40 + 4, &address(120));
+    put(&mut tables, 112, b"a.dll\0\0\0b.dll");
+    // Makes room for the 16 directories, which the sample lacks, in front of the section's header.
+    let mut file = dll(&tables);
+    file[DIRECTORIES..512].rotate_right(16 * 8);
+    put(&mut file, OPTIONAL_HEADER - 4, &[112 + 16 * 8]);
+    put(&mut file, DIRECTORIES - 4, &[16]);
+    put(&mut file, DIRECTORIES + 8, &address(0));
+    put(&mut file, DIRECTORIES + 13 * 8, &address(40));
+    vec![file, archive(&[("a.o", &library(&["gfx90a"]))])]
+}
+
 pub fn remote() -> Vec<Vec<u8>> {
     let mut all: Vec<Vec<u8>> = texts!("remote")();
     all.push(b"\x02\0\0\0ab\0\0\0\0".into());

@@ -40,3 +40,11 @@ fn a_decoders_error_does_not_carry_control_characters_to_the_terminal() {
     deb[header.cast_unsigned() + 148] = b'x';
     check("packages", deb);
 }
+
+#[test]
+fn an_imported_name_does_not_carry_control_characters_to_the_terminal() {
+    let (dll, folder) =
+        (seed_with("dll-imports", 512 + 112, b"\x1b"), tempfile::tempdir().unwrap());
+    let names = rocsmith_package::fuzzing::dll_imports(&dll, folder.path());
+    assert_eq!(Vec::from_iter(names), ["b.dll", "\u{fffd}.dll"]);
+}

@@ -1,5 +1,8 @@
 //! Gets commits into the cache. Each is there once, however many components or submodules name it.
 
+#[cfg(feature = "fuzzing")]
+pub(crate) mod fuzzing;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -169,11 +172,12 @@ impl Fetcher<'_> {
     }
 }
 
+/// To git, a colon after a slash is part of a path.
 fn is_local(url: &str) -> bool {
     url.starts_with('.')
         || Style::HOST.is_absolute(url)
         || url.starts_with("file:")
-        || !url.contains(':')
+        || url.split_once(':').is_none_or(|(host, _)| host.contains('/'))
 }
 
 /// From `ls-tree -rz` and `config --null --list`. A commit without an address is left out, as by git.
@@ -222,6 +226,8 @@ mod tests {
         ] {
             assert_eq!(address(parent, written).unwrap(), url);
         }
-        assert!(address("https://example.org/lib", "file:///home/me/secret").is_err());
+        for local in ["file:///home/me/secret", "/home/me/secret", "~/secret", "~/backup-12:00"] {
+            assert!(address("https://example.org/lib", local).is_err(), "{local}");
+        }
     }
 }

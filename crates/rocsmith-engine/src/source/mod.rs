@@ -5,7 +5,7 @@ mod cargo_lock;
 mod cargo_workspace;
 pub(crate) mod carried_crates;
 mod commit;
-mod git;
+pub(crate) mod git;
 mod ignored;
 mod licenses;
 mod links;

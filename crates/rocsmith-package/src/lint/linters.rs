@@ -28,19 +28,20 @@ pub(super) fn lintian(
     let options =
         ["--no-cfg", "--allow-root", "--fail-on=none", "--show-overrides", "--tag-display-limit=0"];
     let output = bench.read(command(bench, program).args(options).args(files))?;
-    // `W: demo source: some-tag what it is about`
-    let parse = |line: &str| {
-        let (code, rest) = line.split_once(": ")?;
-        let (package, text) = rest.split_once(": ")?;
-        let severity = match code {
-            "E" => Severity::Error,
-            "W" => Severity::Warning,
-            "O" => Severity::Overridden,
-            _ => return None,
-        };
-        Some(finding(severity, package.split(' ').next()?, text))
+    Ok(output.lines().filter_map(lintian_line).collect())
+}
+
+/// `W: demo source: some-tag what it is about`
+pub(super) fn lintian_line(line: &str) -> Option<Finding> {
+    let (code, rest) = line.split_once(": ")?;
+    let (package, text) = rest.split_once(": ")?;
+    let severity = match code {
+        "E" => Severity::Error,
+        "W" => Severity::Warning,
+        "O" => Severity::Overridden,
+        _ => return None,
     };
-    Ok(output.lines().filter_map(parse).collect())
+    Some(finding(severity, package.split(' ').next()?, text))
 }
 
 pub(super) fn rpmlint(
@@ -55,14 +56,16 @@ pub(super) fn rpmlint(
     if !output.contains(" checked; ") {
         return Err(Error::failed("it did not finish").detail(output));
     }
-    // `demo.x86_64: W: some-tag what it is about`, or `demo.spec:12: E: …`
-    let parse = |line: &str| {
-        let marks = [(": E: ", Severity::Error), (": W: ", Severity::Warning)];
-        let ((place, text), severity) =
-            marks.into_iter().find_map(|(mark, it)| Some((line.split_once(mark)?, it)))?;
-        Some(finding(severity, place.rsplit_once('.').map_or(place, |(name, _)| name), text))
-    };
-    Ok(output.lines().filter_map(parse).collect())
+    Ok(output.lines().filter_map(rpmlint_line).collect())
+}
+
+/// `demo.x86_64: W: some-tag what it is about`, or `demo.spec:12: E: …`
+pub(super) fn rpmlint_line(line: &str) -> Option<Finding> {
+    let marks = [(": E: ", Severity::Error), (": W: ", Severity::Warning)];
+    let splits = marks.into_iter().filter_map(|(mark, it)| Some((line.split_once(mark)?, it)));
+    // A later mark is the package's own text, which the finding quotes.
+    let ((place, text), severity) = splits.min_by_key(|((place, _), _)| place.len())?;
+    Some(finding(severity, place.rsplit_once('.').map_or(place, |(name, _)| name), text))
 }
 
 pub(super) fn pkgcheck(
@@ -88,15 +91,17 @@ pub(super) fn pkgcheck(
         .arg("--format={level}|{category}/{package}|{name} {desc}")
         .joined_arg("--cache-dir=", bench.inside("cache"))
         .arg(overlay);
-    let parse = |line: &str| {
-        let (level, rest) = line.split_once('|')?;
-        let (package, text) = rest.split_once('|')?;
-        let severity = match level {
-            "error" => Severity::Error,
-            "warning" | "style" => Severity::Warning,
-            _ => return None,
-        };
-        Some(finding(severity, if package == "/" { "overlay" } else { package }, text))
+    Ok(bench.read(scan)?.lines().filter_map(pkgcheck_line).collect())
+}
+
+/// `warning|sci-libs/demo|SomeTag what it is about`
+pub(super) fn pkgcheck_line(line: &str) -> Option<Finding> {
+    let (level, rest) = line.split_once('|')?;
+    let (package, text) = rest.split_once('|')?;
+    let severity = match level {
+        "error" => Severity::Error,
+        "warning" | "style" => Severity::Warning,
+        _ => return None,
     };
-    Ok(bench.read(scan)?.lines().filter_map(parse).collect())
+    Some(finding(severity, if package == "/" { "overlay" } else { package }, text))
 }

@@ -1,6 +1,8 @@
 //! Runs each distro's own linter on the results of `dist`, and sets written reasons against
 //! what it finds.
 
+#[cfg(feature = "fuzzing")]
+pub(crate) mod fuzzing;
 mod linters;
 mod report;
 

@@ -1,11 +1,12 @@
-//! What must hold when a RUNPATH is shortened in place.
+//! What must hold of what is read from the files that a build installed.
 
 use std::path::Path;
 
+use super::Wheel;
 use super::elf::{describe, exported_symbols};
 use super::runpath::shorten;
 
-/// Without its first or its last entry, the file is as long as it was.
+/// Without its RUNPATH's first or last entry, the file is as long as it was.
 pub fn runpath(bytes: &[u8], folder: &Path) {
     let file = folder.join("libk.so");
     for keeps_start in [true, false] {
@@ -21,5 +22,18 @@ pub fn runpath(bytes: &[u8], folder: &Path) {
         if shorten(&file, &old, new).is_ok() {
             assert_eq!(file.metadata().expect("the file").len(), bytes.len() as u64);
         }
+    }
+}
+
+/// `text` is the wheel's `METADATA`, and its first line names Python's folder too. Nothing that is
+/// taken from them means more than one word to dpkg or rpm.
+pub fn wheel(text: &str) {
+    let modules = format!("usr/lib/{}/site-packages", text.lines().next().unwrap_or_default());
+    let Ok(wheel) = Wheel::read(&modules, text) else { return };
+    assert!(!wheel.version.contains('-') && !wheel.version.contains(".."));
+    let fields = [&wheel.name, &wheel.version].into_iter().chain(&wheel.requires);
+    for word in fields.map(String::as_str).chain(wheel.python_release()) {
+        let is_special = |c: char| !c.is_ascii_graphic() || r"%$\,|()<=>#!".contains(c);
+        assert!(!word.is_empty() && !word.contains(is_special), "{word:?}");
     }
 }

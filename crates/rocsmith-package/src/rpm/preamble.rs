@@ -150,7 +150,7 @@ fn describe(fields: &mut Fields, job: &Job, package: &Package, spec: Spec) {
                 "Provides",
                 model
                     .is_system_wide()
-                    .then(|| format!("python3dist({}) = {}", wheel.name, escape(&wheel.version))),
+                    .then(|| format!("python3dist({}) = {}", wheel.name, wheel.version)),
             );
     }
     if package.regular_files().any(|(_, file)| file.is_linked()) {

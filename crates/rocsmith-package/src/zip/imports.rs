@@ -98,7 +98,7 @@ fn supplier(dll: &str) -> Option<Supplier> {
 
 /// Those that it loads at its start, and those that it loads at their first use.
 /// None for a file that is no Windows program or DLL, whatever its name.
-fn read(file: &Path) -> Result<BTreeSet<String>> {
+pub(super) fn read(file: &Path) -> Result<BTreeSet<String>> {
     let data = &ReadCache::new(fs_err::File::open(file)?);
     let imports = match FileKind::parse(data) {
         Ok(FileKind::Pe32) => of_image::<pe::ImageNtHeaders32>(data),
@@ -139,7 +139,8 @@ fn of_image<'a, Headers: ImageNtHeaders>(
             names.push(table.name(descriptor?.dll_name_rva.get(LittleEndian))?);
         }
     }
-    Ok(names.into_iter().map(|name| String::from_utf8_lossy(name).into()).collect())
+    let shown = |name| String::from_utf8_lossy(name).replace(char::is_control, "\u{fffd}");
+    Ok(names.into_iter().map(shown).collect())
 }
 
 #[cfg(test)]

@@ -1,6 +1,8 @@
 //! The package for Windows: all of a component in one reproducible zip, with `bin`, `lib` and
 //! `include` at its top. Its comment declares what a deb's control file would.
 
+#[cfg(feature = "fuzzing")]
+pub(crate) mod fuzzing;
 mod imports;
 mod names;
 
