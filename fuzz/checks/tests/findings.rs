@@ -33,6 +33,11 @@ fn a_host_object_with_a_huge_alignment_or_overlapping_sections_is_refused() {
 }
 
 #[test]
+fn a_database_stays_readable_when_a_mark_of_utf_16_comes_to_its_top() {
+    check("databases", b"stored=New:3\n\xfe\xff\xd8\xd8\nother=A:1\n");
+}
+
+#[test]
 fn a_decoders_error_does_not_carry_control_characters_to_the_terminal() {
     // In a deb, the name and the checksum in the first header of `control.tar`.
     let header = 8 + 60 + 4 + 60;

@@ -152,6 +152,20 @@ fn the_databases_of_the_first_release_open_whole() {
 }
 
 #[test]
+fn joined_files_with_byte_order_marks_are_read_whole() {
+    let (_root, db) = with_files(&[(USER_PERF, "\u{feff}a=A:1\n\u{feff}b=A:2\n".as_bytes())]);
+    assert_eq!(db.perf_candidates("b", "A"), ["2"]);
+    assert_eq!(WARNINGS.take(), [""; 0]);
+}
+
+#[test]
+fn a_line_of_utf_16_that_becomes_the_first_hides_no_record() {
+    let (_root, db) = with_files(&[(USER_PERF, b"a=A:1\n\xff\xfex\0\nb=A:2\n")]);
+    db.store_perf("a", "A", "3").unwrap();
+    assert_eq!([db.perf_candidates("a", "A"), db.perf_candidates("b", "A")], [["3"], ["2"]]);
+}
+
+#[test]
 fn a_write_that_cannot_be_done_changes_nothing() {
     let (root, db) = with_files(&[(USER_PERF, b"k=A:1\n"), (USER_FIND, b"\xff\xfek")]);
     for [key, solver, params] in

@@ -62,7 +62,7 @@ impl Text {
         for line in bytes.split_inclusive(|&byte| byte == b'\n') {
             let line = line.strip_suffix(b"\n").unwrap_or(line);
             let line = line.strip_suffix(b"\r").unwrap_or(line);
-            lines.extend(line.split(|&byte| byte == b'\r').map(Vec::from));
+            lines.extend(line.split(|&byte| byte == b'\r').map(without_marks).map(Vec::from));
         }
         for found in lines.iter().filter_map(|line| stated_format(line)) {
             FORMAT.check(found, "it").map_err(|error| invalid(error.message()))?;
@@ -72,7 +72,11 @@ impl Text {
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        self.lines.iter().flat_map(|line| [line, self.line_end]).collect::<Vec<_>>().concat()
+        let parts = Vec::from_iter(self.lines.iter().flat_map(|line| [line, self.line_end]));
+        let bytes = parts.concat();
+        // A line of UTF-16 that has moved to the top would pass for the mark of the whole file.
+        let is_plain = without_byte_order_mark(&bytes).is_some_and(|it| *it == *bytes);
+        if is_plain { bytes } else { [self.line_end, &bytes].concat() }
     }
 
     /// Each with the number of its line and its key. `None` stands for malformed text.
@@ -143,6 +147,14 @@ impl Text {
 pub fn is_part(text: &str) -> bool {
     let is_allowed = |byte| matches!(byte, b' '..=b'~') && !b";:=".contains(&byte);
     !text.is_empty() && text.trim_ascii() == text && text.bytes().all(is_allowed)
+}
+
+/// Files that were joined have their marks of UTF-8 in the middle.
+fn without_marks(mut line: &[u8]) -> &[u8] {
+    while let Some(rest) = line.strip_prefix("\u{feff}".as_bytes()) {
+        line = rest;
+    }
+    line
 }
 
 fn part(bytes: &[u8]) -> Option<&str> {
