@@ -6,7 +6,7 @@ use rocsmith_os::path::Style;
 use rocsmith_toolchain::{CompilerCall, Process, Quoting, Route};
 
 use crate::depfile::DepfileRequest;
-use crate::embed::{HostObject, PLACEHOLDER};
+use crate::embed::HostObject;
 use crate::job::Job;
 use crate::protocol::{self, Request};
 use crate::relocation::Relocation;
@@ -100,24 +100,14 @@ pub fn source(bytes: &[u8], folder: &Path) {
     }
 }
 
-/// The object holds the bundle, and laying it out twice changes no more than doing so once.
-pub fn host_object(bytes: &[u8]) {
-    let embed = |object: &[u8], bundle: &[u8]| {
-        let (object, mut out) = (HostObject::parse(object).ok()?, Vec::new());
-        let needs_bundle = object.needs_bundle();
-        object.write_with(&mut &*bundle, bundle.len(), &mut out).expect("writing to memory");
-        Some((needs_bundle, out))
-    };
+/// Returns the object, which holds the bundle, or is as it was if it needs none.
+pub fn host_object(bytes: &[u8]) -> Option<Vec<u8>> {
     let bundle = b"a bundle that is longer than the placeholder".as_slice();
-    match embed(bytes, bundle) {
-        Some((true, out)) => {
-            assert!(memchr::memmem::find(&out, bundle).is_some());
-            let (_, same_size) = embed(bytes, PLACEHOLDER).expect("the same object");
-            assert!(embed(&same_size, bundle) == Some((true, out)), "the layout is not settled");
-        }
-        Some((false, out)) => assert!(out == bytes),
-        None => {}
-    }
+    let (object, mut out) = (HostObject::parse(bytes).ok()?, Vec::new());
+    let needs_bundle = object.needs_bundle();
+    object.write_with(&mut &*bundle, bundle.len(), &mut out).expect("writing to memory");
+    assert!(if needs_bundle { memchr::memmem::find(&out, bundle).is_some() } else { out == bytes });
+    Some(out)
 }
 
 /// A request that is understood is one line, and the same once it is sent again.

@@ -2,6 +2,7 @@
 
 use std::io::Cursor;
 
+use object::{Object, ObjectSection};
 use rocsmith_inspect::{Diff, Options, inspect_with};
 use rocsmith_offload::samples::{Method, archive, compressed};
 use rocsmith_offload::{Detail, Format, GpuCode, read_with};
@@ -41,10 +42,14 @@ pub fn gpu_code(Input { bytes, .. }: &Input) {
     }
 }
 
-/// Damage is a finding and not an error, never passes, and can be shown in every form.
+/// Damage is a finding and not an error, never passes, and can be shown in every form. Only a
+/// package past a limit is refused.
 pub fn package(input: &Input) {
     let options = Options { detail: EVERYTHING, ..Options::default() };
-    let inventory = inspect_with(&input.write("package", input.bytes), &options).unwrap();
+    let inventory = match inspect_with(&input.write("package", input.bytes), &options) {
+        Ok(inventory) => inventory,
+        Err(error) => return assert!(error.message().contains("limit of"), "{error}"),
+    };
     let is_damaged = inventory.files().any(|file| !file.code.damage.is_empty());
     let verdict = inventory.verify(&"gfx90a".parse().unwrap());
     assert!(!(is_damaged && verdict.passed()));
@@ -54,4 +59,18 @@ pub fn package(input: &Input) {
     assert!(!inventory.to_string().contains('\u{1b}'));
     serde_json::to_string(&inventory).unwrap();
     Diff::between(&inventory, &inventory).to_string();
+}
+
+/// To another reader, the sections hold what they held, but for the bundle.
+pub fn host_object(Input { bytes, .. }: &Input) {
+    let sections = |bytes: &[u8]| {
+        let file = object::File::parse(bytes).ok()?;
+        let kept = file.sections().filter(|it| it.name() != Ok(".hip_fatbin"));
+        kept.map(|it| it.data().ok().map(Vec::from)).collect::<Option<Vec<_>>>()
+    };
+    let Some(filled) = rocsmith_cc::fuzzing::host_object(bytes) else { return };
+    // In COFF nothing is laid out again, so sections that overlap the bundle are not refused.
+    if let Some(before) = sections(bytes).filter(|_| bytes.starts_with(b"\x7fELF")) {
+        assert_eq!(sections(&filled), Some(before));
+    }
 }

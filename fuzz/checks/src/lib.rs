@@ -46,7 +46,7 @@ const fn target(name: &'static str, seeds: fn() -> Vec<Vec<u8>>, properties: fn(
 pub const TARGETS: &[Target] = &[
     target("gpu-code", seeds::gpu_code, binaries::gpu_code),
     target("packages", seeds::packages, binaries::package),
-    target("host-object", seeds::host_objects, |it| cc::host_object(it.bytes)),
+    target("host-object", seeds::host_objects, binaries::host_object),
     target("runpath", seeds::libraries, |it| package::runpath(it.bytes, it.folder())),
     target("dll-imports", seeds::importers, |it| _ = package::dll_imports(it.bytes, it.folder())),
     target("wheels", texts!("wheels"), |it| package::wheel(&it.text)),
